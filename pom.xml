@@ -17,6 +17,7 @@
 
   <modules>
     <module>core</module>
+    <module>testkit</module>
   </modules>
 
   <properties>

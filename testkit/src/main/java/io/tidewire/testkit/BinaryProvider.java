@@ -1,0 +1,144 @@
+package io.tidewire.testkit;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+/** Runs a server binary of this machine on loopback, with its data in a temporary folder. */
+record BinaryProvider(ServerKind kind, Path binary, Map<String, String> environment) implements Provider {
+    /** The binary that the kind's environment variable or the PATH names. */
+    static Optional<Provider> find(ServerKind kind) {
+        String named = System.getenv(kind.variable);
+        if (named != null && !named.isEmpty()) {
+            if (!Files.isExecutable(Path.of(named))) {
+                throw new NoServerException(kind.variable + " names " + named + ", which is not an executable file");
+            }
+            return Optional.of(new BinaryProvider(kind, Path.of(named).toAbsolutePath(), Map.of()));
+        }
+        return Programs.find(kind.binary)
+                .filter(binary -> kind != ServerKind.MYSQL || !isMariadb(binary))
+                .map(binary -> new BinaryProvider(kind, binary, Map.of()));
+    }
+
+    /** MariaDB's packages install a mysqld too. */
+    private static boolean isMariadb(Path mysqld) {
+        try {
+            return Programs.run(new ProcessBuilder(mysqld.toString(), "--version"))
+                    .contains("MariaDB");
+        } catch (IOException e) {
+            throw new NoServerException("Cannot run " + mysqld, e);
+        }
+    }
+
+    @Override
+    public String origin() {
+        return binary.toString();
+    }
+
+    @Override
+    public Instance start(String zone, List<String> options) throws IOException {
+        Path folder = Files.createTempDirectory("tidewire-");
+        try {
+            int port = Servers.freePort();
+            ProcessBuilder server = command(kind == ServerKind.TIDB ? tidb(folder, port) : mysql(folder, port, options))
+                    .directory(folder.toFile())
+                    .redirectErrorStream(true)
+                    .redirectOutput(folder.resolve("log").toFile());
+            server.environment().put("TZ", zone);
+            return new Running(server.start(), folder, port);
+        } catch (IOException e) {
+            Programs.deleteTree(folder);
+            throw e;
+        }
+    }
+
+    private List<String> tidb(Path folder, int port) throws IOException {
+        Path config = Files.writeString(folder.resolve("tidb.toml"), "tmp-storage-path = '" + folder + "/spill'\n");
+        return List.of(
+                binary.toString(),
+                "-config=" + config,
+                "-host=127.0.0.1",
+                "-P=" + port,
+                "-status-host=127.0.0.1",
+                "-status=" + Servers.freePort(),
+                "-path=" + folder.resolve("data"),
+                "-socket=" + folder.resolve("socket"),
+                "-temp-dir=" + folder.resolve("tmp"),
+                "-log-slow-query=" + folder.resolve("slow"),
+                "-L=warn");
+    }
+
+    private List<String> mysql(Path folder, int port, List<String> options) throws IOException {
+        Path base = binary.toRealPath().resolve("../..").normalize();
+        List<String> shared = new ArrayList<>(List.of(
+                "--no-defaults", "--basedir=" + base, "--datadir=" + folder.resolve("data"), "--tmpdir=" + folder));
+        List<String> asRoot = System.getProperty("user.name").equals("root") ? List.of("--user=root") : List.of();
+        if (kind == ServerKind.MARIADB) {
+            Path script = base.resolve("scripts/mariadb-install-db");
+            List<String> install = line(Files.exists(script) ? script : base.resolve("bin/mariadb-install-db"), shared);
+            install.addAll(List.of("--auth-root-authentication-method=normal", "--skip-test-db", "--force"));
+            Programs.run(command(install));
+        } else {
+            List<String> install = line(binary, shared);
+            install.addAll(asRoot);
+            install.add("--initialize-insecure");
+            Programs.run(command(install));
+            shared.add("--loose-mysqlx=OFF");
+        }
+        List<String> server = line(binary, shared);
+        server.addAll(asRoot);
+        server.addAll(List.of("--bind-address=127.0.0.1", "--port=" + port, "--socket=" + folder.resolve("socket")));
+        server.addAll(options);
+        return server;
+    }
+
+    private static List<String> line(Path program, List<String> options) {
+        List<String> line = new ArrayList<>(options);
+        line.add(0, program.toString());
+        return line;
+    }
+
+    private ProcessBuilder command(List<String> line) {
+        ProcessBuilder command = new ProcessBuilder(line);
+        command.environment().putAll(environment);
+        return command;
+    }
+
+    private record Running(Process process, Path folder, int port) implements Instance {
+        @Override
+        public String host() {
+            return "127.0.0.1";
+        }
+
+        @Override
+        public boolean alive() {
+            return process.isAlive();
+        }
+
+        @Override
+        public String log() {
+            try {
+                return new String(Files.readAllBytes(folder.resolve("log")), UTF_8);
+            } catch (IOException e) {
+                throw new UncheckedIOException(e);
+            }
+        }
+
+        @Override
+        public void destroy() {
+            process.destroyForcibly().onExit().join();
+            try {
+                Programs.deleteTree(folder);
+            } catch (IOException e) {
+                throw new UncheckedIOException(e);
+            }
+        }
+    }
+}

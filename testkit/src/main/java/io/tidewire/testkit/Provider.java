@@ -1,0 +1,32 @@
+package io.tidewire.testkit;
+
+import java.io.IOException;
+import java.util.List;
+
+/** One way to get a server of one kind. */
+interface Provider {
+    /** A started server, whose root has no password. It may not accept logins yet. */
+    interface Instance {
+        String host();
+
+        int port();
+
+        boolean alive();
+
+        String log();
+
+        /** Stops the server and deletes its data. */
+        void destroy();
+    }
+
+    /** Where the server comes from, for people. */
+    String origin();
+
+    /**
+     * Starts a server.
+     *
+     * @param zone the value of TZ for it
+     * @param options command-line options for MySQL or MariaDB; TiDB gets none
+     */
+    Instance start(String zone, List<String> options) throws IOException;
+}

@@ -1,0 +1,75 @@
+package io.tidewire.testkit;
+
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.util.ArrayList;
+import java.util.EnumMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.ThreadLocalRandom;
+
+/** Starts real servers: from a binary of this machine, else in a container, else from Debian's packages. */
+public final class Servers {
+    private static final Map<ServerKind, Optional<Provider>> PROVIDERS = new EnumMap<>(ServerKind.class);
+
+    private Servers() {}
+
+    public static boolean available(ServerKind kind) {
+        return provider(kind).isPresent();
+    }
+
+    /** What to do where a kind of server is not available. */
+    public static String howToGet(ServerKind kind) {
+        return "No " + kind + " server was found. Install it so that " + kind.binary + " is on the PATH, or set "
+                + kind.variable + " to that file, or start a Docker engine.";
+    }
+
+    /**
+     * Starts an empty server with row-format binary logging, and prints which one it is.
+     *
+     * @param zone its system time zone, such as America/New_York
+     * @param options more options for MySQL or MariaDB, which override ours
+     */
+    public static Server start(ServerKind kind, String zone, String... options) {
+        Provider provider = provider(kind).orElseThrow(() -> new NoServerException(howToGet(kind)));
+        List<String> all = new ArrayList<>(List.of(
+                "--server-id=" + ThreadLocalRandom.current().nextInt(1, 1_000_000),
+                "--log-bin=binlog",
+                "--binlog-format=ROW",
+                "--max-allowed-packet=64M",
+                "--character-set-server=utf8mb4",
+                "--innodb-flush-log-at-trx-commit=2",
+                "--sync-binlog=0"));
+        if (kind == ServerKind.MYSQL) {
+            all.addAll(List.of("--gtid-mode=ON", "--enforce-gtid-consistency=ON"));
+        }
+        all.addAll(List.of(options));
+        try {
+            Server server = new Server(kind, provider.start(zone, all));
+            System.err.println("Using " + server + ", from " + provider.origin());
+            return server;
+        } catch (IOException e) {
+            throw new NoServerException("Cannot start " + kind + " from " + provider.origin(), e);
+        }
+    }
+
+    /** A loopback port that nothing listens on just now. */
+    public static int freePort() {
+        try (ServerSocket socket = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
+            return socket.getLocalPort();
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    private static synchronized Optional<Provider> provider(ServerKind kind) {
+        return PROVIDERS.computeIfAbsent(
+                kind,
+                wanted -> BinaryProvider.find(wanted)
+                        .or(() -> ContainerProvider.find(wanted))
+                        .or(() -> wanted == ServerKind.MARIADB ? DebianPackages.find() : Optional.empty()));
+    }
+}
