@@ -18,6 +18,7 @@
   <modules>
     <module>core</module>
     <module>testkit</module>
+    <module>proxy</module>
   </modules>
 
   <properties>
