@@ -19,6 +19,7 @@
     <module>core</module>
     <module>testkit</module>
     <module>proxy</module>
+    <module>replicator</module>
   </modules>
 
   <properties>

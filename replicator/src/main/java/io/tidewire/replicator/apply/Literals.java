@@ -1,0 +1,171 @@
+package io.tidewire.replicator.apply;
+
+import static java.nio.charset.StandardCharsets.US_ASCII;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.tidewire.replicator.json.Json;
+import io.tidewire.replicator.json.JsonEdits;
+import io.tidewire.replicator.json.JsonText;
+import io.tidewire.replicator.schema.Column;
+import io.tidewire.replicator.schema.Family;
+import io.tidewire.replicator.schema.TableStop;
+import io.tidewire.replicator.schema.TargetTable;
+import io.tidewire.replicator.server.Flavor;
+import java.math.BigDecimal;
+import java.util.List;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/** Writes values as SQL that makes the target store, or find, exactly those values. */
+final class Literals {
+    private static final int STASH_FROM_BYTES = 1024;
+
+    private final Flavor target;
+    private final @Nullable Function<byte[], String> stash;
+
+    /** A stash takes a long value to the server ahead of its statement, and gives the SQL that stands for it. */
+    Literals(Flavor target, @Nullable Function<byte[], String> stash) {
+        this.target = target;
+        this.stash = stash;
+    }
+
+    void value(SqlBuffer sql, TargetTable table, int index, @Nullable Object value) {
+        Column column = table.columns().get(index);
+        if (value instanceof byte[] bytes) {
+            scalar(sql, table, column, bytes);
+        } else if (value instanceof Json json) {
+            if (column.family() == Family.JSON) {
+                json(sql, table, json);
+            } else {
+                text(sql, JsonText.print(json));
+            }
+        } else if (value instanceof JsonEdits edits) {
+            edits(sql, table, index, edits.edits());
+        } else {
+            sql.add("NULL");
+        }
+    }
+
+    private void scalar(SqlBuffer sql, TargetTable table, Column column, byte[] value) {
+        switch (column.family()) {
+            case TEXT -> text(sql, column, value);
+            case TEMPORAL -> sql.quote(value);
+            case FLOATING -> {
+                String number = new String(value, US_ASCII);
+                if (target == Flavor.TIDB && Double.valueOf(number).equals(-0.0)) {
+                    throw new TableStop(table.name(), "column " + column.name() + " holds -0, which TiDB stores as 0.");
+                }
+                sql.add(asDouble(number));
+            }
+            case INTEGER, DECIMAL, BIT, YEAR, ENUM, SET -> sql.add(value);
+            default -> binary(sql, value);
+        }
+    }
+
+    /** Without an exponent, the server would read a DECIMAL. */
+    static String asDouble(String number) {
+        return number.contains("e") || number.contains("E") ? number : number + "e0";
+    }
+
+    private void binary(SqlBuffer sql, byte[] value) {
+        if (stash != null && isStashed(value)) {
+            sql.add(stash.apply(value));
+        } else {
+            sql.add("_binary").quote(value);
+        }
+    }
+
+    private boolean isStashed(byte[] value) {
+        return stash != null && value.length >= STASH_FROM_BYTES;
+    }
+
+    private void text(SqlBuffer sql, Column column, byte[] value) {
+        String charset = column.charset();
+        if (charset.startsWith("utf8") && !isStashed(value)) {
+            sql.quote(value);
+        } else if (target != Flavor.TIDB && !isStashed(value)) {
+            sql.add('_').add(charset).quote(value);
+        } else {
+            binary(sql.add("CONVERT("), value);
+            sql.add(" USING ").add(charset).add(") COLLATE ").add(column.collation());
+        }
+    }
+
+    private void text(SqlBuffer sql, String text) {
+        byte[] value = text.getBytes(UTF_8);
+        if (isStashed(value)) {
+            binary(sql.add("CONVERT("), value);
+            sql.add(" USING utf8mb4)");
+        } else {
+            sql.quote(value);
+        }
+    }
+
+    private void json(SqlBuffer sql, TargetTable table, Json json) {
+        if (target == Flavor.MYSQL) {
+            JsonExpressions.write(sql, json, text -> text(sql, text));
+            return;
+        }
+        if (target == Flavor.TIDB && json.anyScalar(Literals::isBeyondDouble)) {
+            throw new TableStop(table.name(), "a JSON value holds a DECIMAL that TiDB would round to a double.");
+        }
+        text(sql.add(target == Flavor.TIDB ? "CAST(" : "JSON_EXTRACT("), JsonText.print(json));
+        sql.add(target == Flavor.TIDB ? " AS JSON)" : ",'$')");
+    }
+
+    private static boolean isBeyondDouble(Json.Scalar scalar) {
+        return scalar.type() == Json.Type.DECIMAL
+                && new BigDecimal(scalar.text())
+                                .compareTo(new BigDecimal(JsonText.print(Double.parseDouble(scalar.text()))))
+                        != 0;
+    }
+
+    /** Each call takes the result of the one before. A run of one function shares a call, to keep the nesting low. */
+    private void edits(SqlBuffer sql, TargetTable table, int index, List<JsonEdits.Edit> edits) {
+        Predicate<Integer> endsRun = i -> i == edits.size() - 1
+                || !edits.get(i).function().equals(edits.get(i + 1).function());
+        for (int i = edits.size() - 1; i >= 0; i--) {
+            sql.add(endsRun.test(i) ? edits.get(i).function() + "(" : "");
+        }
+        sql.add(table.quotedColumn(index));
+        for (int i = 0; i < edits.size(); i++) {
+            text(sql.add(','), edits.get(i).path());
+            Json value = edits.get(i).value();
+            if (value != null) {
+                json(sql.add(','), table, value);
+            }
+            sql.add(endsRun.test(i) ? ")" : "");
+        }
+    }
+
+    /** A condition that holds for this very value only, where = would ignore case, padding or the type of a number. */
+    void exactMatch(SqlBuffer sql, TargetTable table, int index, @Nullable Object value) {
+        byte[] name = table.quotedColumn(index);
+        Family family = table.columns().get(index).family();
+        if (value == null) {
+            sql.add(name).add(" IS NULL");
+        } else if (!(value instanceof byte[] bytes)) {
+            value(sql.add("CAST(CONCAT(").add(name).add(") AS BINARY)=CAST(CONCAT("), table, index, value);
+            sql.add(") AS BINARY)");
+        } else if (family == Family.TEXT || family == Family.OPAQUE) {
+            if (family == Family.TEXT && table.isIndexed(index)) {
+                // This is for the index. Given =, TiDB would put the constant in the column's place in the exact test.
+                value(sql.add(name).add(">="), table, index, value);
+                value(sql.add(" AND ").add(name).add("<="), table, index, value);
+                sql.add(" AND ");
+            }
+            binary(sql.add("CAST(").add(name).add(" AS BINARY)="), bytes);
+        } else if (family == Family.SET) {
+            sql.add("CAST(").add(name).add(" AS UNSIGNED)=").add(bytes);
+        } else if (family == Family.FLOATING) {
+            // Given a bare column, the optimizer reasons from its declared range, and puts the constant in its place.
+            value(sql.add(name).add("*1e0="), table, index, value);
+            if (Double.parseDouble(new String(bytes, US_ASCII)) == 0) {
+                sql.add(" AND ATAN2(").add(name).add(bytes[0] == '-' ? ",-1)<0" : ",-1)>0"); // tells -0 from 0
+            }
+        } else {
+            value(sql.add(name).add('='), table, index, value);
+        }
+    }
+}

@@ -1,0 +1,95 @@
+package io.tidewire.replicator.apply;
+
+import static java.util.Objects.requireNonNull;
+
+import io.tidewire.replicator.schema.Row;
+import io.tidewire.replicator.schema.RowChange;
+import io.tidewire.replicator.schema.TargetTable;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The net effect of a run of changes to one table: the rows that go, and the rows that come. An update is both. All
+ * deletes run before any insert, so unique values can change hands in any order.
+ *
+ * <p>Rows are told apart by the bytes of their keys. That is right under any collation, because an image has a key as it
+ * is stored: a row that goes from 'a' to 'A' is one that goes and one that comes.
+ */
+final class NetChanges {
+    /** Longer conditions make optimizers give up on the index. */
+    private static final int KEYS_PER_DELETE = 500;
+
+    private static final int ROWS_PER_INSERT = 2_000;
+
+    private final TargetTable table;
+    private final RowStatements statements;
+    private final int statementBytes;
+    private final Map<Object, Row> going = new LinkedHashMap<>();
+    private final Map<Object, Row> coming = new LinkedHashMap<>();
+
+    /** Rows that came and went. The source had no row with such a key, so the target must have none. */
+    private final Map<Object, Row> passing = new LinkedHashMap<>();
+
+    NetChanges(TargetTable table, RowStatements statements, int statementBytes) {
+        this.table = table;
+        this.statements = statements;
+        this.statementBytes = statementBytes;
+    }
+
+    void add(RowChange change) {
+        Row before = change.before();
+        Row result = change.result();
+        if (!canHold(before, result)) {
+            release();
+            statements.change(change);
+            return;
+        }
+        if (before != null) {
+            Object key = key(before);
+            (coming.remove(key) == null ? going : passing).put(key, before);
+        }
+        if (result != null) {
+            coming.put(table.key().isEmpty() ? new Object() : key(result), result);
+        }
+    }
+
+    private boolean canHold(@Nullable Row before, @Nullable Row result) {
+        if (before == null) {
+            return table.key().isEmpty() || table.identifies(requireNonNull(result));
+        }
+        // After a partial image, a generated key column could be stale.
+        return table.identifies(before)
+                && (result == null
+                        || (table.isWhole(result)
+                                && table.key().stream()
+                                        .noneMatch(i -> table.columns().get(i).generated())));
+    }
+
+    private Object key(Row row) {
+        List<ByteBuffer> parts = new ArrayList<>(table.key().size());
+        for (int column : table.key()) {
+            parts.add(ByteBuffer.wrap((byte[]) requireNonNull(row.get(column))));
+        }
+        return parts;
+    }
+
+    /** Writes the statements for all that it holds. */
+    void release() {
+        passing.keySet().removeIf(key -> going.containsKey(key) || coming.containsKey(key));
+        inChunks(going, KEYS_PER_DELETE, rows -> statements.deleteByKey(table, rows, rows.size()));
+        inChunks(passing, KEYS_PER_DELETE, rows -> statements.deleteByKey(table, rows, 0));
+        inChunks(coming, ROWS_PER_INSERT, rows -> statements.insert(table, rows));
+    }
+
+    private void inChunks(Map<Object, Row> rows, int most, Consumer<List<Row>> statement) {
+        RowChunks chunks = new RowChunks(most, statementBytes, statement);
+        rows.values().forEach(chunks::add);
+        chunks.flush();
+        rows.clear();
+    }
+}

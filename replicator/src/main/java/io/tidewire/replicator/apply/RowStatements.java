@@ -1,0 +1,200 @@
+package io.tidewire.replicator.apply;
+
+import static java.util.Objects.requireNonNull;
+
+import io.tidewire.replicator.schema.Column;
+import io.tidewire.replicator.schema.Family;
+import io.tidewire.replicator.schema.Row;
+import io.tidewire.replicator.schema.RowChange;
+import io.tidewire.replicator.schema.TableStop;
+import io.tidewire.replicator.schema.TargetTable;
+import io.tidewire.replicator.server.Flavor;
+import java.util.List;
+import java.util.Objects;
+import java.util.stream.IntStream;
+
+/** Writes the statements that change rows into a pipeline. */
+final class RowStatements {
+    private static final byte[] INVALID_ENUM = {'0'};
+
+    private final Pipeline pipeline;
+    private final Literals literals;
+    private final Flavor target;
+
+    RowStatements(Pipeline pipeline, Literals literals, Flavor target) {
+        this.pipeline = pipeline;
+        this.literals = literals;
+        this.target = target;
+    }
+
+    /** One INSERT for rows that have the same columns. Absent columns take their defaults, as on the source. */
+    void insert(TargetTable table, List<Row> rows) {
+        Row first = rows.get(0);
+        int[] written = IntStream.range(0, table.columns().size())
+                .filter(i -> first.has(i) && !table.columns().get(i).generated())
+                .toArray();
+        SqlBuffer sql = pipeline.statement(rows.size())
+                .add("INSERT INTO ")
+                .add(table.quotedName())
+                .add('(');
+        for (int i = 0; i < written.length; i++) {
+            sql.add(i == 0 ? "" : ",").add(table.quotedColumn(written[i]));
+        }
+        String separator = ")VALUES(";
+        for (Row row : rows) {
+            sql.add(separator);
+            separator = "),(";
+            for (int i = 0; i < written.length; i++) {
+                store(i == 0 ? sql : sql.add(','), table, written[i], row);
+            }
+        }
+        sql.add(')');
+    }
+
+    private void store(SqlBuffer sql, TargetTable table, int column, Row row) {
+        literals.value(sql, table, column, row.get(column));
+        if (table.columns().get(column).family() == Family.ENUM && Objects.deepEquals(row.get(column), INVALID_ENUM)) {
+            pipeline.expectWarning();
+        }
+    }
+
+    /** One DELETE for the keys of these rows, which has to find so many. */
+    void deleteByKey(TargetTable table, List<Row> rows, int expected) {
+        SqlBuffer sql = pipeline.statement(expected)
+                .add("DELETE FROM ")
+                .add(table.quotedName())
+                .add(" WHERE ");
+        int first = table.key().get(0);
+        boolean single = table.key().size() == 1 && table.columns().get(first).family() != Family.SET;
+        if (single) {
+            sql.add(table.quotedColumn(first)).add(" IN");
+        }
+        String separator = "(";
+        for (Row row : rows) {
+            sql.add(separator);
+            if (single) {
+                literals.value(sql, table, first, row.get(first));
+            } else {
+                matchKey(sql, table, row);
+            }
+            separator = single ? "," : ")OR(";
+        }
+        sql.add(')');
+    }
+
+    /** The statements for one change. */
+    void change(RowChange change) {
+        TargetTable table = change.table();
+        Row before = change.before();
+        Row after = change.after();
+        if (before == null) {
+            insert(table, List.of(requireNonNull(after)));
+            return;
+        }
+        if (change.cascades()) {
+            setForeignKeyChecks(1);
+        }
+        if (after == null) {
+            delete(table, before);
+        } else if (target != Flavor.TIDB || !mayLookUnchanged(table, before, after)) {
+            update(table, before, after);
+        } else if (!change.cascades() && table.isWhole(after.over(before))) {
+            delete(table, before);
+            insert(table, List.of(after.over(before)));
+        } else {
+            throw new TableStop(
+                    table.name(),
+                    "TiDB may take this update of a JSON or ENUM column for no change, and"
+                            + " the binlog lacks the whole row. Set binlog_row_image=FULL and binlog_row_value_options=''.");
+        }
+        if (change.cascades()) {
+            setForeignKeyChecks(0);
+        }
+    }
+
+    /** TiDB plans all statements of a packet before it runs the first, so there the setting has to end its packet. */
+    private void setForeignKeyChecks(int value) {
+        pipeline.statement(0).add("SET foreign_key_checks=" + value);
+        if (target == Flavor.TIDB) {
+            pipeline.flush();
+        }
+    }
+
+    /** TiDB skips an update whose values all seem equal: JSON numbers within 1e-8, and ENUM values by their labels. */
+    private static boolean mayLookUnchanged(TargetTable table, Row before, Row after) {
+        boolean loose = false;
+        for (int i = 0; i < table.columns().size(); i++) {
+            Column column = table.columns().get(i);
+            if (!after.has(i) || after.agrees(before, i) || column.generated()) {
+                continue;
+            }
+            if (column.family() == Family.JSON || (column.family() == Family.ENUM && column.mayHaveEmptyLabel())) {
+                loose = true;
+            } else if (before.has(i)) {
+                return false;
+            }
+        }
+        return loose;
+    }
+
+    private void delete(TargetTable table, Row before) {
+        find(pipeline.statement(1).add("DELETE FROM ").add(table.quotedName()), table, before);
+    }
+
+    private void update(TargetTable table, Row before, Row after) {
+        SqlBuffer sql = pipeline.statement(1).add("UPDATE ").add(table.quotedName());
+        String separator = " SET ";
+        for (int i = 0; i < table.columns().size(); i++) {
+            Column column = table.columns().get(i);
+            // Naming a column keeps it from updating itself. And an UPDATE has to name one.
+            boolean named = column.updatesItself() || separator.length() > 1;
+            if (!column.generated() && (after.has(i) || named)) {
+                sql.add(separator).add(table.quotedColumn(i)).add('=');
+                separator = ",";
+                if (after.has(i)) {
+                    store(sql, table, i, after);
+                } else {
+                    sql.add(table.quotedColumn(i));
+                }
+            }
+        }
+        find(sql, table, before);
+    }
+
+    /** Without a key, any one of the equal rows will do. */
+    private void find(SqlBuffer sql, TargetTable table, Row before) {
+        if (table.identifies(before)) {
+            matchKey(sql.add(" WHERE "), table, before);
+        } else {
+            matchAll(sql.add(" WHERE "), table, before).add(" LIMIT 1");
+        }
+    }
+
+    private void matchKey(SqlBuffer sql, TargetTable table, Row row) {
+        String separator = "";
+        for (int column : table.key()) {
+            sql.add(separator);
+            separator = " AND ";
+            if (table.columns().get(column).family() == Family.SET) {
+                literals.exactMatch(sql, table, column, row.get(column));
+            } else {
+                literals.value(sql.add(table.quotedColumn(column)).add('='), table, column, row.get(column));
+            }
+        }
+    }
+
+    /** Adds the condition that a row has exactly the values that the image knows. */
+    SqlBuffer matchAll(SqlBuffer sql, TargetTable table, Row row) {
+        if (table.identifies(row)) {
+            matchKey(sql, table, row);
+        } else {
+            sql.add("TRUE");
+        }
+        for (int i = 0; i < table.columns().size(); i++) {
+            if (row.knows(i) && (!table.columns().get(i).generated() || table.isDoubtful(i))) {
+                literals.exactMatch(sql.add(" AND "), table, i, row.get(i));
+            }
+        }
+        return sql;
+    }
+}

@@ -1,0 +1,200 @@
+package io.tidewire.replicator.binlog;
+
+import static java.nio.charset.StandardCharsets.US_ASCII;
+
+import com.github.shyiko.mysql.binlog.GtidSet;
+import com.github.shyiko.mysql.binlog.network.Authenticator;
+import com.github.shyiko.mysql.binlog.network.ClientCapabilities;
+import com.github.shyiko.mysql.binlog.network.ServerException;
+import com.github.shyiko.mysql.binlog.network.protocol.ErrorPacket;
+import com.github.shyiko.mysql.binlog.network.protocol.GreetingPacket;
+import com.github.shyiko.mysql.binlog.network.protocol.PacketChannel;
+import com.github.shyiko.mysql.binlog.network.protocol.command.ByteArrayCommand;
+import com.github.shyiko.mysql.binlog.network.protocol.command.Command;
+import com.github.shyiko.mysql.binlog.network.protocol.command.DumpBinaryLogCommand;
+import com.github.shyiko.mysql.binlog.network.protocol.command.DumpBinaryLogGtidCommand;
+import com.github.shyiko.mysql.binlog.network.protocol.command.QueryCommand;
+import com.github.shyiko.mysql.binlog.network.protocol.command.SSLRequestCommand;
+import io.tidewire.core.io.HostPort;
+import io.tidewire.core.io.LinkFailure;
+import io.tidewire.replicator.server.Flavor;
+import io.tidewire.replicator.server.RetryException;
+import io.tidewire.replicator.server.ServerError;
+import io.tidewire.replicator.server.ServerUrl;
+import io.tidewire.replicator.server.Session;
+import io.tidewire.replicator.server.Sql;
+import io.tidewire.replicator.server.StopException;
+import io.tidewire.replicator.source.Position;
+import io.tidewire.replicator.source.Source;
+import java.io.ByteArrayOutputStream;
+import java.io.EOFException;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.net.Socket;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.time.Duration;
+import java.util.Arrays;
+import java.util.concurrent.TimeUnit;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * A replica's connection to the source. The binlog library logs in and frames commands; its client class is not used,
+ * because that drops events on errors and replays them on its own reconnects. Any thread may close it.
+ */
+final class BinlogLink implements AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger(BinlogLink.class);
+    private static final Duration HEARTBEAT = Duration.ofSeconds(2);
+    private static final int READ_TIMEOUT_MILLIS = 30_000;
+    private static final int FULL_FRAME = 0xFFFFFF;
+    private static final byte COM_REGISTER_SLAVE = 0x15;
+    private static final int ERROR_READING_BINLOG = 1236;
+
+    private final Socket socket = new Socket();
+    private final String peer;
+    private final PacketChannel channel;
+    private String phase = Session.LOGGING_IN;
+    private int timeoutMillis = Session.LOGIN_TIMEOUT_MILLIS;
+
+    /** Logs in, registers as a replica and asks for the binlog from a position. */
+    BinlogLink(Source source, long serverId, Position from) {
+        HostPort address = source.url().address();
+        peer = "the source " + address;
+        long started = System.nanoTime();
+        try {
+            socket.connect(new InetSocketAddress(address.host(), address.port()), timeoutMillis);
+            socket.setSoTimeout(timeoutMillis);
+            socket.setTcpNoDelay(true);
+            channel = new PacketChannel(socket);
+            logIn(source.url());
+            phase = "registering as a replica";
+            register(serverId);
+            channel.write(dumpRequest(source.flavor(), serverId, from));
+            phase = "reading the binlog";
+            timeoutMillis = READ_TIMEOUT_MILLIS;
+            socket.setSoTimeout(timeoutMillis);
+        } catch (IOException e) {
+            close();
+            throw failure(e, started);
+        }
+    }
+
+    private void logIn(ServerUrl url) throws IOException {
+        GreetingPacket greeting = new GreetingPacket(checked(channel.read()));
+        if ((greeting.getServerCapabilities() & ClientCapabilities.SSL) != 0) {
+            SSLRequestCommand request = new SSLRequestCommand();
+            request.setCollation(greeting.getServerCollation());
+            channel.write(request);
+            channel.upgradeToSSL(new UnverifiedTls(), null);
+        }
+        new Authenticator(greeting, channel, null, url.user(), url.password()).authenticate();
+        channel.authenticationComplete();
+    }
+
+    private void register(long serverId) throws IOException {
+        long nanos = HEARTBEAT.toNanos();
+        run(new QueryCommand("SET @master_binlog_checksum='CRC32', @source_binlog_checksum='CRC32',"
+                + " @master_heartbeat_period=" + nanos + ", @source_heartbeat_period=" + nanos
+                + ", @mariadb_slave_capability=4, net_write_timeout=86400"));
+        byte[] name = "tidewire".getBytes(US_ASCII);
+        // The zeros that follow the host name are an empty user and password, a port, a rank and the source's id.
+        ByteBuffer request = ByteBuffer.allocate(18 + name.length).order(ByteOrder.LITTLE_ENDIAN);
+        request.put(COM_REGISTER_SLAVE)
+                .putInt((int) serverId)
+                .put((byte) name.length)
+                .put(name);
+        run(new ByteArrayCommand(request.array()));
+    }
+
+    private Command dumpRequest(Flavor flavor, long serverId, Position from) throws IOException {
+        String gtids = from.gtids();
+        if (gtids == null) {
+            // The request has 32 bits for the offset. Beyond them, the reader skips from the head of the file.
+            return new DumpBinaryLogCommand(serverId, from.file(), from.offset() >>> 32 == 0 ? from.offset() : 4);
+        }
+        if (flavor == Flavor.MYSQL) {
+            return new DumpBinaryLogGtidCommand(serverId, "", 4, new GtidSet(gtids));
+        }
+        run(new QueryCommand("SET @slave_connect_state=" + Sql.text(gtids) + ", @slave_gtid_strict_mode=1"));
+        return new DumpBinaryLogCommand(serverId, "", 4);
+    }
+
+    private void run(Command command) throws IOException {
+        channel.write(command);
+        checked(channel.read());
+    }
+
+    private static byte[] checked(byte[] packet) throws IOException {
+        if (packet.length > 0 && packet[0] == (byte) 0xFF) {
+            throw refusal(Arrays.copyOfRange(packet, 1, packet.length));
+        }
+        return packet;
+    }
+
+    private static ServerException refusal(byte[] error) throws IOException {
+        ErrorPacket packet = new ErrorPacket(error);
+        return new ServerException(packet.getErrorMessage(), packet.getErrorCode(), packet.getSqlState());
+    }
+
+    /** The next event, with its checksum if it has one. */
+    byte[] next() {
+        long started = System.nanoTime();
+        try {
+            int length = frameLength();
+            int marker = channel.getInputStream().readInteger(1);
+            byte[] first = channel.getInputStream().read(length - 1);
+            if (marker == 0xFF) {
+                throw refusal(first);
+            }
+            if (marker != 0) {
+                throw new EOFException();
+            }
+            if (length < FULL_FRAME) {
+                return first;
+            }
+            ByteArrayOutputStream whole = new ByteArrayOutputStream();
+            whole.writeBytes(first);
+            do {
+                length = frameLength();
+                whole.writeBytes(channel.getInputStream().read(length));
+            } while (length == FULL_FRAME);
+            return whole.toByteArray();
+        } catch (IOException e) {
+            throw failure(e, started);
+        }
+    }
+
+    private int frameLength() throws IOException {
+        return channel.getInputStream().readInteger(4) & FULL_FRAME;
+    }
+
+    private RuntimeException failure(IOException error, long started) {
+        if (!(error instanceof ServerException refusal)) {
+            long elapsed = TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - started);
+            return new RetryException(LinkFailure.describe(peer, phase, error, elapsed, timeoutMillis), error);
+        }
+        int code = refusal.getErrorCode();
+        if (!phase.equals(Session.LOGGING_IN) && (code == 1045 || code == 1227)) {
+            return new StopException(
+                    "The account may not read the binlog of " + peer + ". Grant it the REPLICATION SLAVE privilege.",
+                    error);
+        }
+        if (code == ERROR_READING_BINLOG) {
+            return new StopException(
+                    peer + " cannot send its binlog from here, which was likely purged. It says: "
+                            + String.valueOf(error.getMessage()).replaceFirst("[.\\s]*$", "."),
+                    error);
+        }
+        return ServerError.of(peer, phase, code, error);
+    }
+
+    @Override
+    public void close() {
+        try {
+            socket.close();
+        } catch (IOException e) {
+            LOG.debug("Closing the connection to {} failed", peer, e);
+        }
+    }
+}

@@ -1,0 +1,50 @@
+package io.tidewire.replicator.binlog;
+
+import io.tidewire.replicator.source.Position;
+import io.tidewire.replicator.source.Source;
+
+/** Reads whole transactions from the source, starting at a position. One thread reads; any may call {@link #hangUp}. */
+public final class BinlogReader implements AutoCloseable {
+    private final BinlogLink link;
+    private final EventStream stream;
+    private final TransactionAssembler assembler;
+    private final Position from;
+
+    /** Connects as the replica with the given server id. */
+    public BinlogReader(Source source, long serverId, Position from) {
+        this.from = from;
+        link = new BinlogLink(source, serverId, from);
+        stream = new EventStream(link::next, from);
+        assembler = new TransactionAssembler(source, stream, from.gtids() == null);
+    }
+
+    /** Waits for the next transaction. The caller closes its rows. */
+    public Transaction next() {
+        while (true) {
+            Event event = stream.next();
+            if (from.gtids() == null && stream.file().equals(from.file()) && stream.offset() <= from.offset()) {
+                continue;
+            }
+            Transaction transaction = assembler.accept(event);
+            if (transaction != null) {
+                return transaction;
+            }
+        }
+    }
+
+    /** The place of the transaction that is being read, for messages. */
+    public String where() {
+        return assembler.where();
+    }
+
+    /** Makes a waiting {@link #next} fail. */
+    public void hangUp() {
+        link.close();
+    }
+
+    @Override
+    public void close() {
+        link.close();
+        assembler.discard();
+    }
+}

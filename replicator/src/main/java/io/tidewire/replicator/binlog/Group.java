@@ -1,0 +1,127 @@
+package io.tidewire.replicator.binlog;
+
+import io.tidewire.core.sql.StatementKind;
+import io.tidewire.replicator.schema.Table;
+import io.tidewire.replicator.schema.TableName;
+import io.tidewire.replicator.schema.TableStop;
+import io.tidewire.replicator.source.Source;
+import io.tidewire.replicator.source.SourceStatement;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** The event group that is being read, until it ends and becomes a {@link Transaction}. */
+final class Group {
+    private static final Logger LOG = LoggerFactory.getLogger(Group.class);
+
+    private final Source source;
+    private final String where;
+    private final String gtid;
+    private final List<SourceStatement> statements = new ArrayList<>();
+    private final EventBuffer rows = new EventBuffer();
+    private final Set<TableName> tables = new HashSet<>();
+    private final Map<Long, Optional<TableName>> selectedById = new HashMap<>();
+    private final Map<String, Long> savepoints = new HashMap<>();
+
+    /** Whether a commit ends it. Otherwise its first statement does. */
+    boolean begun;
+
+    /** Whether it only announces, or takes back, an ALTER that MariaDB logs in two phases. */
+    boolean withoutEffect;
+
+    Group(Source source, String file, long offset, String gtid) {
+        this.source = source;
+        this.gtid = gtid;
+        where = file + ":" + offset + (gtid.isEmpty() ? "" : " (GTID " + gtid + ")");
+    }
+
+    String where() {
+        return where;
+    }
+
+    void addTableMap(Event event) {
+        TableName name = source.normal(TableMap.name(event));
+        boolean selected = source.selection().has(name);
+        selectedById.put(TableMap.tableId(event), selected ? Optional.of(name) : Optional.empty());
+        if (selected) {
+            rows.add(event);
+        }
+    }
+
+    void addRows(Event event) {
+        Optional<TableName> table = selectedById.get(TableMap.tableId(event));
+        if (table == null) {
+            if (!RowsEvent.isPlaceholder(event)) {
+                throw Bytes.malformed("rows without a table map");
+            }
+        } else if (table.isPresent()) {
+            tables.add(table.get());
+            rows.add(event);
+        }
+    }
+
+    void addStatement(SourceStatement statement) {
+        if (statement.kind() == StatementKind.WRITE || statement.createsFromQuery()) {
+            for (TableName table : statement.tables()) {
+                if (source.selection().has(table)) {
+                    throw new TableStop(
+                            table,
+                            "the source logged " + statement + " as a statement, not as rows, so"
+                                    + " its result cannot be known. Keep binlog_format=ROW in every session.");
+                }
+            }
+            LOG.info("Left out at {}, as it is outside the selection: {}", where, statement);
+        } else if (rows.size() > 0 && statement.changesSelection()) {
+            throw Bytes.malformed("DDL after rows in one transaction");
+        } else if (!withoutEffect) {
+            statements.add(statement);
+        }
+    }
+
+    void savepoint(SourceStatement statement) {
+        savepoints.put(savepointName(statement), rows.size());
+    }
+
+    /** A savepoint that was set before the transaction's first change may be missing from the log. */
+    void rollBackTo(SourceStatement statement) {
+        rows.truncate(savepoints.getOrDefault(savepointName(statement), 0L));
+    }
+
+    /** The server writes the name in UTF-8, and compares it without case or accents. */
+    private static String savepointName(SourceStatement statement) {
+        String name = Table.decode(statement.classified().names().get(0).name());
+        return java.text.Normalizer.normalize(name, java.text.Normalizer.Form.NFD)
+                .replaceAll("\\p{M}", "")
+                .toUpperCase(Locale.ROOT);
+    }
+
+    /** Rows of tables without transactions are logged in groups of their own, so none of these stays. */
+    void rollBack() {
+        rows.truncate(0);
+    }
+
+    void discard() {
+        rows.close();
+    }
+
+    Transaction end(EventStream stream, Event last, Transaction.Ending ending, String xid) {
+        return new Transaction(
+                where,
+                gtid,
+                stream.file(),
+                stream.offset(),
+                last.epochSeconds(),
+                statements,
+                rows,
+                tables,
+                ending,
+                xid);
+    }
+}

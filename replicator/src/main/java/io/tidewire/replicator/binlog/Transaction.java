@@ -1,0 +1,48 @@
+package io.tidewire.replicator.binlog;
+
+import io.tidewire.replicator.schema.TableName;
+import io.tidewire.replicator.source.Position;
+import io.tidewire.replicator.source.SourceStatement;
+import java.util.List;
+import java.util.Set;
+
+/**
+ * One whole event group of the binlog, less what the source rolled back and what the task does not cover.
+ *
+ * @param where its start and GTID, for messages and for telling it from others
+ * @param gtid empty if it has none
+ * @param statements its DDL and the like, which come before its rows
+ * @param tables the tables that it has rows for
+ * @param xid the XA transaction that it prepares or ends
+ */
+public record Transaction(
+        String where,
+        String gtid,
+        String endFile,
+        long endOffset,
+        long epochSeconds,
+        List<SourceStatement> statements,
+        EventBuffer rows,
+        Set<TableName> tables,
+        Ending ending,
+        String xid) {
+
+    /** What becomes of the rows. */
+    public enum Ending {
+        COMMIT,
+        /** They wait for a later XA_COMMIT or XA_ROLLBACK. */
+        XA_PREPARE,
+        XA_COMMIT,
+        XA_ROLLBACK
+    }
+
+    /** The position after these transactions, which follow the given one. */
+    public static Position after(Position start, List<Transaction> transactions) {
+        Transaction last = transactions.get(transactions.size() - 1);
+        List<String> gtids = transactions.stream()
+                .map(Transaction::gtid)
+                .filter(gtid -> !gtid.isEmpty())
+                .toList();
+        return start.advance(last.endFile, last.endOffset, gtids);
+    }
+}

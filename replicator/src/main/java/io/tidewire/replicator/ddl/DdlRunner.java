@@ -1,0 +1,83 @@
+package io.tidewire.replicator.ddl;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import io.tidewire.replicator.schema.Collations;
+import io.tidewire.replicator.server.ServerError;
+import io.tidewire.replicator.server.Session;
+import io.tidewire.replicator.server.Sql;
+import io.tidewire.replicator.source.Source;
+import io.tidewire.replicator.source.SourceSettings;
+import io.tidewire.replicator.source.SourceStatement;
+import io.tidewire.replicator.target.Target;
+import java.math.BigDecimal;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Runs one DDL on the target under the settings of the source's session, for as long as it takes. */
+public final class DdlRunner {
+    private static final Logger LOG = LoggerFactory.getLogger(DdlRunner.class);
+
+    private final Source source;
+    private final Target target;
+
+    public DdlRunner(Source source, Target target) {
+        this.source = source;
+        this.target = target;
+    }
+
+    /** The marker goes before the statement as a comment, by which the server's lists of work show it. */
+    public void run(Step step, String marker) {
+        Session session = target.session();
+        SourceStatement origin = step.origin();
+        session.doing("running " + origin);
+        // Bare names must never fall to whichever database was used before.
+        boolean known = !origin.database().isEmpty()
+                && target.catalog().database(origin.database()).isPresent();
+        session.execute("USE " + Sql.name(known ? origin.database() : "information_schema"));
+        Map<String, String> settings = settings(step);
+        byte[] sql = ("/* " + marker + " */ " + step.text()).getBytes(ISO_8859_1);
+        try {
+            session.set(settings);
+            if (session.send(sql, sql.length).get(0).warnings() > 0 && target.isOtherKind()) {
+                session.query("SHOW WARNINGS").stream()
+                        .filter(warning -> !warning.text(0).equals("Note"))
+                        .forEach(warning -> LOG.warn("The target warns \"{}\" at: {}", warning.text(2), origin));
+            }
+        } catch (ServerError e) {
+            session.restoreSettings();
+            throw e;
+        }
+        session.restoreSettings();
+    }
+
+    private Map<String, String> settings(Step step) {
+        SourceSettings from = step.origin().settings();
+        Map<String, String> settings = new LinkedHashMap<>(from.others());
+        settings.put(
+                "sql_mode",
+                SqlModes.forTarget(
+                        step.origin(), source.flavor(), target.session().flavor()));
+        settings.put("time_zone", Sql.text(step.zone()));
+        settings.put("foreign_key_checks", step.foreignKeyChecks() ? "1" : "0");
+        if (from.epochMicros() != 0) {
+            settings.put("timestamp", BigDecimal.valueOf(from.epochMicros(), 6).toPlainString());
+        }
+        if (target.isTidb()) {
+            settings.remove("lc_time_names");
+            return settings;
+        }
+        settings.putIfAbsent("lc_time_names", "'en_US'");
+        settings.put("explicit_defaults_for_timestamp", from.explicitTimestampDefaults() ? "1" : "0");
+        settings.put("character_set_client", Sql.text(from.charset()));
+        String collation = target.collations().standIn(from.connectionCollation());
+        if (target.collations().has(collation)) {
+            settings.put("collation_connection", Sql.text(collation));
+        } else {
+            settings.put("character_set_connection", Sql.text(Collations.charsetOf(collation)));
+        }
+        return settings;
+    }
+}

@@ -1,0 +1,93 @@
+package io.tidewire.replicator.schema;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.tidewire.core.sql.Syntax;
+import io.tidewire.core.sql.Token;
+import io.tidewire.core.sql.Tokens;
+import io.tidewire.replicator.server.Sql;
+import java.util.Arrays;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A column as information_schema describes it. Text that does not apply is empty.
+ *
+ * @param type the bare type, such as varchar
+ * @param declared the whole type, such as int(10) unsigned
+ * @param octets the most bytes that a string type holds
+ * @param scale the digits after the point, of a number or a second
+ * @param extra the EXTRA attributes, in lower case
+ * @param expression what a generated column is computed from
+ */
+public record Column(
+        String name,
+        String type,
+        Family family,
+        String declared,
+        boolean nullable,
+        long octets,
+        int precision,
+        int scale,
+        String charset,
+        String collation,
+        String extra,
+        String expression) {
+    private static final int SHOWN_BYTES = 200;
+
+    public boolean unsigned() {
+        return family != Family.ENUM && family != Family.SET && declared.contains("unsigned");
+    }
+
+    public boolean generated() {
+        return !expression.isEmpty();
+    }
+
+    public boolean virtual() {
+        return generated() && extra.contains("virtual");
+    }
+
+    /** Whether it has ON UPDATE CURRENT_TIMESTAMP. */
+    public boolean updatesItself() {
+        return extra.contains("on update");
+    }
+
+    /** The labels of an ENUM or SET. MySQL and MariaDB show a character outside the basic plane as ?. */
+    public List<String> labels() {
+        return new Tokens(declared, Syntax.DEFAULT)
+                .toList().stream()
+                        .filter(token -> token.type() == Token.Type.STRING)
+                        .map(Token::value)
+                        .toList();
+    }
+
+    public boolean mayHaveEmptyLabel() {
+        return declared.contains("(''") || declared.contains(",''");
+    }
+
+    /** Such as id=7, for a message. The value has the form that {@link Row} describes, and is cut if long. */
+    public String show(byte @Nullable [] value) {
+        if (value == null) {
+            return name + "=NULL";
+        }
+        byte[] head = Arrays.copyOf(value, Math.min(value.length, SHOWN_BYTES));
+        String text = new String(head, UTF_8);
+        boolean readable =
+                family != Family.OPAQUE && text.chars().noneMatch(c -> Character.isISOControl(c) || c == 0xFFFD);
+        boolean string = family == Family.TEXT || family == Family.BINARY || family == Family.TEMPORAL;
+        return name + "=" + (!readable ? Sql.hex(head) : string ? Sql.text(text) : text)
+                + (head.length < value.length ? "..." : "");
+    }
+
+    /** What to select to get the exact value: a plain SELECT rounds a FLOAT, and prints labels and addresses. */
+    public String exactly() {
+        String quoted = Sql.name(name);
+        return switch (family) {
+            case FLOATING -> quoted + "*1e0";
+            case BIT, ENUM, SET, YEAR -> "CAST(" + quoted + " AS UNSIGNED)";
+            case INTEGER, DECIMAL -> declared.contains("zerofill") ? quoted + "+0" : quoted;
+            case OPAQUE -> type.equals("uuid") || type.startsWith("inet") ? "CAST(" + quoted + " AS BINARY)" : quoted;
+            default -> quoted;
+        };
+    }
+}

@@ -1,0 +1,34 @@
+package io.tidewire.replicator.schema;
+
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * An insert (no image before), a delete (no image after) or an update.
+ *
+ * @param mayCascade whether foreign keys acted on the source without the binlog showing their changes
+ */
+public record RowChange(
+        TargetTable table, @Nullable Row before, @Nullable Row after, boolean mayCascade) {
+
+    public long size() {
+        return (before == null ? 0 : before.size()) + (after == null ? 0 : after.size());
+    }
+
+    /** The row as it is afterwards, as far as the images tell, or null if it is gone. */
+    public @Nullable Row result() {
+        return before == null || after == null ? after : after.over(before);
+    }
+
+    /** Whether the target's foreign keys have to act on it. Otherwise they stay off: the source has checked them. */
+    public boolean cascades() {
+        if (!mayCascade || !table.isCascadingParent() || before == null) {
+            return false;
+        }
+        Row old = before;
+        Row changed = after;
+        return changed == null
+                || IntStream.range(0, table.columns().size())
+                        .anyMatch(i -> table.isIndexed(i) && changed.has(i) && !changed.agrees(old, i));
+    }
+}

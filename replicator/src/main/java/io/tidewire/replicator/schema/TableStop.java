@@ -1,0 +1,24 @@
+package io.tidewire.replicator.schema;
+
+import io.tidewire.replicator.server.StopException;
+
+/** One table cannot be carried over faithfully. Whoever knows the position and the task adds the way on. */
+public final class TableStop extends StopException {
+    private final transient TableName table;
+    private final String problem;
+
+    public TableStop(TableName table, String problem) {
+        super("table " + table + ": " + problem);
+        this.table = table;
+        this.problem = problem;
+    }
+
+    public TableStop and(String more) {
+        return new TableStop(table, problem + " " + more);
+    }
+
+    /** The option that leaves the table out of the task. */
+    public String excludeOption() {
+        return "--exclude '" + table.toString().replace("'", "'\\''") + "'";
+    }
+}

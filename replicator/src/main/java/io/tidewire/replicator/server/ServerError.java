@@ -1,0 +1,44 @@
+package io.tidewire.replicator.server;
+
+import java.util.Set;
+
+/** A server refused a login or a statement, and would refuse it again. */
+public final class ServerError extends StopException {
+    private static final Set<Integer> DENIED = Set.of(1044, 1142, 1143, 1227, 1370, 8121);
+
+    /** Shutdown, KILL, too many connections, a proxy without a backend, lock conflicts, and TiDB's busy states. */
+    private static final Set<Integer> PASSING = Set.of(
+            1040, 1043, 1053, 1205, 1213, 1317, 1412, 1927, 4031, 8005, 8022, 8027, 8028, 9001, 9002, 9003, 9004, 9005,
+            9007);
+
+    private final int code;
+
+    private ServerError(String message, int code, Throwable cause) {
+        super(message, cause);
+        this.code = code;
+    }
+
+    /** The exception for a server's error packet: a {@link RetryException} if the error may pass. */
+    public static RuntimeException of(String peer, String phase, int code, Throwable error) {
+        String message = "While " + phase + ", " + peer + " answered with error " + code + ": "
+                + String.valueOf(error.getMessage()).replaceFirst("[.\\s]*$", ".");
+        if (PASSING.contains(code)) {
+            return new RetryException(message, error);
+        }
+        if (code == 1045 && phase.equals(Session.LOGGING_IN)) {
+            message += " Check the user name and password.";
+        } else if (DENIED.contains(code)) {
+            message += " Grant the account that privilege.";
+        }
+        return new ServerError(message, code, error);
+    }
+
+    public int code() {
+        return code;
+    }
+
+    /** Whether the account lacks a privilege. */
+    public boolean denied() {
+        return DENIED.contains(code);
+    }
+}

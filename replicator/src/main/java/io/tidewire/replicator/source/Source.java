@@ -1,0 +1,128 @@
+package io.tidewire.replicator.source;
+
+import static java.util.Objects.requireNonNull;
+
+import io.tidewire.replicator.schema.Collations;
+import io.tidewire.replicator.schema.Selection;
+import io.tidewire.replicator.schema.TableName;
+import io.tidewire.replicator.server.Flavor;
+import io.tidewire.replicator.server.ResultRow;
+import io.tidewire.replicator.server.RetryException;
+import io.tidewire.replicator.server.ServerUrl;
+import io.tidewire.replicator.server.Session;
+import java.util.HashMap;
+import java.util.Locale;
+import java.util.Map;
+
+/** What a task knows of its source server, and where MySQL and MariaDB differ as sources. Immutable. */
+public final class Source {
+    private final ServerUrl url;
+    private final Flavor flavor;
+    private final int version;
+    private final boolean foldsCase;
+    private final boolean usesGtids;
+    private final boolean explicitTimestampDefaults;
+    private final String identity;
+    private final Collations collations;
+    private final Selection selection;
+
+    public Source(ServerUrl url, Session session, Selection selection) {
+        this.url = url;
+        flavor = session.flavor();
+        version = session.version();
+        foldsCase = session.foldsCase();
+        usesGtids = flavor == Flavor.MARIADB || session.variable("gtid_mode").equals("ON");
+        explicitTimestampDefaults =
+                session.variable("explicit_defaults_for_timestamp").equals("ON");
+        identity = flavor + " with "
+                + (flavor == Flavor.MYSQL
+                        ? "server_uuid " + session.variable("server_uuid")
+                        : "server_id " + session.variable("server_id"));
+        collations = new Collations(session);
+        this.selection = foldsCase ? selection.inLowerCase() : selection;
+    }
+
+    public Session connect() {
+        return new Session("source", url);
+    }
+
+    public ServerUrl url() {
+        return url;
+    }
+
+    public Flavor flavor() {
+        return flavor;
+    }
+
+    public int version() {
+        return version;
+    }
+
+    /** What tells this server from others. */
+    public String identity() {
+        return identity;
+    }
+
+    public Collations collations() {
+        return collations;
+    }
+
+    public Selection selection() {
+        return selection;
+    }
+
+    /** The server's setting, for statements whose events do not carry it. */
+    public boolean explicitTimestampDefaults() {
+        return explicitTimestampDefaults;
+    }
+
+    public boolean foldsCase() {
+        return foldsCase;
+    }
+
+    /** One spelling for a name that the source accepts in any letter case. */
+    public TableName normal(TableName name) {
+        return foldsCase ? name.inLowerCase() : name;
+    }
+
+    public String normal(String database) {
+        return foldsCase ? database.toLowerCase(Locale.ROOT) : database;
+    }
+
+    ResultRow binlogStatus(Session session) {
+        boolean renamed = flavor == Flavor.MYSQL && version >= 80200;
+        return session.row(renamed ? "SHOW BINARY LOG STATUS" : "SHOW MASTER STATUS");
+    }
+
+    /** Where the binlog ends now. */
+    public Position end(Session session) {
+        ResultRow status = binlogStatus(session);
+        String gtids = flavor == Flavor.MARIADB
+                ? session.row("SELECT @@gtid_binlog_pos").text(0)
+                : status.text(4);
+        return new Position(status.text(0), status.number(1), usesGtids ? gtids.replace("\n", "") : null);
+    }
+
+    /** Whether commits must be held off between the start of a snapshot and {@link #snapshotPosition}. */
+    public boolean needsLockForSnapshot() {
+        return flavor == Flavor.MYSQL;
+    }
+
+    /** The position of the consistent snapshot that the session has just started. */
+    public Position snapshotPosition(Session session) {
+        if (needsLockForSnapshot()) {
+            return end(session);
+        }
+        Map<String, String> status = new HashMap<>();
+        session.query("SHOW SESSION STATUS LIKE 'binlog_snapshot_%'")
+                .forEach(row -> status.put(row.text(0).toLowerCase(Locale.ROOT), row.text(1)));
+        String file = requireNonNull(status.get("binlog_snapshot_file"));
+        long offset = Long.parseLong(requireNonNull(status.get("binlog_snapshot_position")));
+        ResultRow gtids = session.row("SELECT BINLOG_GTID_POS(?, ?)", file, offset);
+        if (gtids.isNull(0)) {
+            throw new RetryException(
+                    "The source has no GTID position for its snapshot at " + file + ":" + offset + ".");
+        }
+        return new Position(file, offset, gtids.text(0));
+    }
+}

@@ -1,0 +1,108 @@
+package io.tidewire.replicator.source;
+
+import io.tidewire.replicator.schema.Catalog;
+import io.tidewire.replicator.schema.Selection;
+import io.tidewire.replicator.schema.TableName;
+import io.tidewire.replicator.server.Flavor;
+import io.tidewire.replicator.server.ResultRow;
+import io.tidewire.replicator.server.ServerError;
+import io.tidewire.replicator.server.Session;
+import io.tidewire.replicator.server.StopException;
+import java.util.List;
+import java.util.UUID;
+import java.util.regex.Pattern;
+
+/** Finds, before anything is written, the settings and missing privileges under which a source would lose changes. */
+public final class SourceChecks {
+    private static final String ABSENT_NAME = "tidewire_probe";
+
+    private SourceChecks() {}
+
+    /** Checks what {@link Source} itself relies on. */
+    public static void requireBinlog(Session source) {
+        if (source.flavor() == Flavor.TIDB) {
+            throw stop(source, "is TiDB, which has no binlog to follow. A source is MySQL or MariaDB.");
+        }
+        if (!source.variable("log_bin").equals("ON")) {
+            throw stop(source, "has its binlog off (log_bin=OFF). Restart it with --log-bin --binlog-format=ROW.");
+        }
+        String format = source.variable("binlog_format");
+        if (!format.equals("ROW")) {
+            throw stop(
+                    source,
+                    "has binlog_format=" + format + ", which logs statements in place of rows. Run SET GLOBAL"
+                            + " binlog_format=ROW, put it in the server's settings, and let applications reconnect.");
+        }
+    }
+
+    public static void check(Source source, Session session, Session target) {
+        requireOtherServer(session, target);
+        requireSelect(session, source.selection());
+        session.doing("reading the binlog position, which takes the REPLICATION CLIENT privilege");
+        ResultRow status = source.binlogStatus(session);
+        List<String> only = Pattern.compile(",")
+                .splitAsStream(status.text(2))
+                .filter(name -> !name.isEmpty())
+                .toList();
+        List<String> ignored = List.of(status.text(3).split(",", -1));
+        for (Catalog.Database database : new Catalog(session).databases()) {
+            String name = database.name();
+            if (source.selection().hasDatabase(source.normal(name))
+                    && (only.isEmpty() ? ignored.contains(name) : !only.contains(name))) {
+                throw stop(
+                        session,
+                        "keeps the database " + name + " out of its binlog (binlog_do_db or"
+                                + " binlog_ignore_db). Remove that setting, or add --exclude '" + name + "'.");
+            }
+        }
+        if (session.variable("log_slave_updates").equals("OFF") && isReplica(session)) {
+            throw stop(session, "is a replica that does not log what it applies. Restart it with --log-slave-updates.");
+        }
+    }
+
+    private static boolean isReplica(Session source) {
+        return source.flavor() == Flavor.MARIADB
+                ? source.row("SHOW GLOBAL STATUS LIKE 'Slaves_running'").number(1) > 0
+                : !source.query(source.version() >= 80022 ? "SHOW REPLICA STATUS" : "SHOW SLAVE STATUS")
+                        .isEmpty();
+    }
+
+    /** Addresses prove nothing behind a proxy, but a named lock is seen only on its own server. */
+    public static void requireOtherServer(Session source, Session target) {
+        String lock = "tidewire-" + UUID.randomUUID();
+        source.row("SELECT GET_LOCK(?, 0)", lock);
+        if (target.row("SELECT IS_FREE_LOCK(?)", lock).number(0) == 0) {
+            throw stop(source, "and " + target.peer() + " are the same server.");
+        }
+    }
+
+    /**
+     * A server hides the tables that an account may not read, so a copy would miss them without any error. But it tells
+     * "denied" from "no such table" for a name that only a wide enough grant covers.
+     */
+    public static void requireSelect(Session server, Selection selection) {
+        server.doing("checking the SELECT privilege");
+        for (Selection.Glob glob : selection.includes()) {
+            TableName probe = new TableName(example(glob.database()), example(glob.table()));
+            try {
+                server.query("SELECT * FROM " + probe.quoted() + " LIMIT 0");
+            } catch (ServerError e) {
+                if (e.denied()) {
+                    throw stop(
+                            server,
+                            "does not let this account read all of " + glob + ". Grant it SELECT there, or"
+                                    + " name what it may read with --include.");
+                }
+            }
+        }
+    }
+
+    private static String example(String pattern) {
+        String name = pattern.replace("*", ABSENT_NAME).replace('?', '0');
+        return name.substring(0, Math.min(name.length(), 64));
+    }
+
+    private static StopException stop(Session server, String problem) {
+        return new StopException("T" + server.peer().substring(1) + " " + problem);
+    }
+}

@@ -1,0 +1,171 @@
+package io.tidewire.replicator.source;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.tidewire.core.sql.Classified;
+import io.tidewire.core.sql.Classifier;
+import io.tidewire.core.sql.ObjectName;
+import io.tidewire.core.sql.StatementKind;
+import io.tidewire.core.sql.Syntax;
+import io.tidewire.core.sql.Token;
+import io.tidewire.core.sql.Tokens;
+import io.tidewire.replicator.schema.Selection;
+import io.tidewire.replicator.schema.TableName;
+import io.tidewire.replicator.server.Flavor;
+import java.util.ArrayList;
+import java.util.List;
+
+/**
+ * A statement that the source ran. Its text stays bytes, one char for each, so that it reaches the target unchanged.
+ * One thread at a time may use it.
+ */
+public final class SourceStatement {
+    private static final int SUMMARY_LENGTH = 300;
+
+    private final Source source;
+    private final String database;
+    private final String text;
+    private final SourceSettings settings;
+    private final Classified classified;
+
+    /** The database is the session's, or empty. */
+    public SourceStatement(Source source, String database, String text, SourceSettings settings) {
+        this.source = source;
+        this.database = database;
+        this.text = text;
+        this.settings = settings;
+        classified = Classifier.classify(
+                text,
+                Syntax.DEFAULT
+                        .onServer(source.flavor() == Flavor.MARIADB, source.version())
+                        .withModes(settings.ansiQuotes(), settings.noBackslashEscapes())
+                        .overBytes(settings.charset()));
+    }
+
+    /** A statement that we write ourselves, in UTF-8. */
+    public static SourceStatement of(Source source, String sql) {
+        return ofBytes(source, "", new String(sql.getBytes(UTF_8), ISO_8859_1));
+    }
+
+    /** A definition as SHOW CREATE TABLE printed it. */
+    public static SourceStatement ofBytes(Source source, String database, String bytes) {
+        return new SourceStatement(source, database, bytes, SourceSettings.ofCopy("utf8mb4", "utf8mb4_general_ci"));
+    }
+
+    public String database() {
+        return database;
+    }
+
+    public String text() {
+        return text;
+    }
+
+    public SourceSettings settings() {
+        return settings;
+    }
+
+    public Classified classified() {
+        return classified;
+    }
+
+    public StatementKind kind() {
+        return classified.kind();
+    }
+
+    public boolean isOnDatabase() {
+        return kind() == StatementKind.CREATE_DATABASE
+                || kind() == StatementKind.ALTER_DATABASE
+                || kind() == StatementKind.DROP_DATABASE;
+    }
+
+    /** The database that a statement on a database acts on. */
+    public String namedDatabase() {
+        return source.normal(
+                classified.names().isEmpty()
+                        ? database
+                        : decode(classified.names().get(0).name()));
+    }
+
+    /** The tables that it acts on, as {@link Classified#names} orders them. */
+    public List<TableName> tables() {
+        return tablesAsWritten().stream().map(source::normal).toList();
+    }
+
+    public List<TableName> tablesAsWritten() {
+        List<TableName> tables = new ArrayList<>();
+        for (ObjectName name : isOnDatabase() ? List.<ObjectName>of() : classified.names()) {
+            String written = name.database();
+            tables.add(new TableName(written == null ? database : decode(written), decode(name.name())));
+        }
+        return tables;
+    }
+
+    /** Whether it is a CREATE TABLE that fills the table. In row format, the server logs a plain CREATE and rows. */
+    public boolean createsFromQuery() {
+        if (kind() != StatementKind.CREATE_TABLE) {
+            return false;
+        }
+        Tokens body = classified.body();
+        return body.has("VALUES")
+                || body.has("TABLE")
+                || body.has("AS")
+                || body.toList().stream().anyMatch(token -> token.is("SELECT"));
+    }
+
+    /** Whether it creates, changes or drops anything that the task covers. */
+    public boolean changesSelection() {
+        Selection selection = source.selection();
+        return switch (kind()) {
+            case CREATE_DATABASE, ALTER_DATABASE, DROP_DATABASE -> selection.hasDatabase(namedDatabase());
+            case CREATE_TABLE -> selection.has(tables().get(0));
+            case ALTER_TABLE,
+                    CHANGE_INDEX,
+                    RENAME_TABLE,
+                    TRUNCATE_TABLE,
+                    DROP_TABLE,
+                    DEFINE_VIEW,
+                    DROP_VIEW,
+                    DEFINE_SEQUENCE,
+                    DROP_SEQUENCE -> tables().stream().anyMatch(selection::has);
+            default -> false;
+        };
+    }
+
+    /** Turns a piece of the text into characters. */
+    public String decode(String bytes) {
+        return Charsets.decode(bytes.getBytes(ISO_8859_1), settings.charset());
+    }
+
+    /** The statement for a log. Strings may be passwords or data, so they are masked, and some kinds show no text. */
+    @Override
+    public String toString() {
+        Tokens in = classified.tokens();
+        switch (kind()) {
+            case ACCOUNT, SERVER_OBJECT, OTHER -> {
+                return (in.next().keyword() + " " + in.next().keyword()).strip() + " ...";
+            }
+            case WRITE -> {
+                return in.next().keyword() + " on " + tables();
+            }
+            default -> {
+                int end = kind() == StatementKind.PROGRAM
+                        ? classified.body().peek(-1).end()
+                        : text.length();
+                StringBuilder summary = new StringBuilder();
+                while (!in.atEnd() && in.peek().end() <= end && summary.length() < SUMMARY_LENGTH) {
+                    boolean gap = !summary.isEmpty()
+                            && in.peek().start() > in.peek(-1).end();
+                    Token token = in.next();
+                    summary.append(gap ? " " : "")
+                            .append(
+                                    token.type() == Token.Type.STRING
+                                            ? "'?'"
+                                            : text.substring(token.start(), token.end()));
+                }
+                return Charsets.display(summary.toString().getBytes(ISO_8859_1), settings.charset())
+                        + (in.atEnd() ? "" : " ...");
+            }
+        }
+    }
+}

@@ -1,0 +1,68 @@
+package io.tidewire.replicator.state;
+
+import io.tidewire.replicator.schema.Selection;
+import io.tidewire.replicator.schema.TableName;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+
+/** The tables, views and sequences that a task made on the target. It writes to and drops no others. */
+public final class Ownership {
+    private final TaskState state;
+    private final Set<TableName> owned = new HashSet<>();
+
+    /** Loads the task's objects, and lets go of those that are no longer selected. They stay on the target. */
+    public Ownership(TaskState state, Selection selection) {
+        this.state = state;
+        state.session()
+                .query("SELECT db, name FROM tidewire.object WHERE task = ?", state.task())
+                .forEach(row -> owned.add(new TableName(row.text(0), row.text(1))));
+        List<TableName> dropped =
+                owned.stream().filter(name -> !selection.has(name)).toList();
+        if (!dropped.isEmpty()) {
+            state.transact(() -> dropped.forEach(this::remove));
+        }
+    }
+
+    public boolean has(TableName name) {
+        return owned.contains(name);
+    }
+
+    public Set<TableName> all() {
+        return Set.copyOf(owned);
+    }
+
+    public List<TableName> in(String database) {
+        return owned.stream().filter(name -> name.database().equals(database)).toList();
+    }
+
+    /** The other task that made this object, if any. */
+    public Optional<String> otherOwner(TableName name) {
+        return state
+                .session()
+                .query(
+                        "SELECT task FROM tidewire.object WHERE db = ? AND name = ? AND task <> ?",
+                        name.database(),
+                        name.name(),
+                        state.task())
+                .stream()
+                .findFirst()
+                .map(row -> row.text(0));
+    }
+
+    /** Call it in a transaction of the task. */
+    public void add(TableName name) {
+        state.session()
+                .execute("REPLACE INTO tidewire.object VALUES (?, ?, ?)", state.task(), name.database(), name.name());
+        owned.add(name);
+    }
+
+    /** Call it in a transaction of the task. */
+    public void remove(TableName name) {
+        if (owned.remove(name)) {
+            state.session()
+                    .execute("DELETE FROM tidewire.object WHERE db = ? AND name = ?", name.database(), name.name());
+        }
+    }
+}

@@ -1,0 +1,55 @@
+package io.tidewire.replicator.state;
+
+import io.tidewire.replicator.binlog.EventBuffer;
+import io.tidewire.replicator.server.StopException;
+
+/**
+ * The rows of XA transactions that the source has prepared and not yet ended. They are stored with the progress that
+ * passes them, so they outlive a crash and a purge of the binlog. Call its methods in a transaction of the task.
+ */
+public final class PreparedXa {
+    private static final int PART_BYTES = 256 << 10;
+    private static final String OF_XID = " FROM tidewire.prepared_xa WHERE task = ? AND xid = ?";
+
+    private final TaskState state;
+
+    public PreparedXa(TaskState state) {
+        this.state = state;
+    }
+
+    /** Stores one part at least, so that a transaction with no selected rows is known when it commits. */
+    public void store(String xid, EventBuffer rows) {
+        for (long at = 0; at == 0 || at < rows.size(); at += PART_BYTES) {
+            byte[] part = rows.read(at, (int) Math.min(PART_BYTES, rows.size() - at));
+            state.session()
+                    .execute(
+                            "INSERT INTO tidewire.prepared_xa VALUES (?, ?, ?, ?)",
+                            state.task(),
+                            xid,
+                            at / PART_BYTES,
+                            part);
+        }
+    }
+
+    /** Reads a transaction's rows into a buffer, and forgets it. */
+    public void take(String xid, EventBuffer into) {
+        long parts = state.session()
+                .row("SELECT COUNT(*)" + OF_XID, state.task(), xid)
+                .number(0);
+        if (parts == 0) {
+            throw new StopException("the source commits the XA transaction " + xid + ", which it prepared before the"
+                    + " first copy, so its rows are neither in the copy nor in the binlog read since.");
+        }
+        for (int part = 0; part < parts; part++) {
+            byte[] bytes = state.session()
+                    .row("SELECT events" + OF_XID + " AND part = ?", state.task(), xid, part)
+                    .bytes(0);
+            into.append(bytes, bytes.length);
+        }
+        forget(xid);
+    }
+
+    public void forget(String xid) {
+        state.session().execute("DELETE" + OF_XID, state.task(), xid);
+    }
+}

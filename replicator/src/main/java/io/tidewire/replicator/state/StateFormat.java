@@ -1,0 +1,50 @@
+package io.tidewire.replicator.state;
+
+import io.tidewire.replicator.schema.Catalog;
+import io.tidewire.replicator.schema.TableName;
+import io.tidewire.replicator.server.Session;
+import io.tidewire.replicator.server.StopException;
+import java.util.List;
+
+/** The tables of the target's tidewire database. docs/state.md describes them. */
+final class StateFormat {
+    static final int VERSION = 1;
+
+    private static final String TASK = "task VARBINARY(256) NOT NULL, ";
+    private static final List<String> TABLES = List.of(
+            "task (" + TASK + "fence BIGINT NOT NULL, server_id BIGINT NOT NULL, source TEXT NOT NULL,"
+                    + " includes MEDIUMTEXT NOT NULL, excludes MEDIUMTEXT NOT NULL, PRIMARY KEY (task))",
+            "progress (" + TASK + "lane INT NOT NULL, binlog_file TEXT NOT NULL, binlog_offset BIGINT NOT NULL,"
+                    + " gtids MEDIUMTEXT NULL, PRIMARY KEY (task, lane))",
+            "object (" + TASK + "db VARBINARY(256) NOT NULL, name VARBINARY(256) NOT NULL, PRIMARY KEY (db, name))",
+            "ddl (" + TASK + "place TEXT NOT NULL, step INT NOT NULL, state VARCHAR(16) NOT NULL,"
+                    + " marker VARCHAR(64) NOT NULL, fingerprint VARCHAR(64) NOT NULL, summary TEXT NOT NULL,"
+                    + " PRIMARY KEY (task))",
+            "prepared_xa (" + TASK + "xid VARBINARY(300) NOT NULL, part INT NOT NULL, events MEDIUMBLOB NOT NULL,"
+                    + " PRIMARY KEY (task, xid, part))",
+            "pending_write (" + TASK + "place TEXT NOT NULL, first_row BIGINT NOT NULL, row_total INT NOT NULL,"
+                    + " witness BIGINT NOT NULL, PRIMARY KEY (task))",
+            "format (version INT NOT NULL, PRIMARY KEY (version))");
+
+    private StateFormat() {}
+
+    /** Creates what is missing, and refuses a format from a later release. The version is written last. */
+    static void ensure(Session target) {
+        target.doing("setting up the tidewire database");
+        boolean exists =
+                new Catalog(target).entry(new TableName("tidewire", "format")).isPresent();
+        long found =
+                exists ? target.row("SELECT MAX(version) FROM tidewire.format").number(0) : 0;
+        if (found > VERSION) {
+            throw new StopException("The target's tidewire database has format " + found
+                    + ", and this release reads only format " + VERSION + ". Upgrade Tidewire.");
+        }
+        if (found == 0) {
+            target.execute("CREATE DATABASE IF NOT EXISTS tidewire CHARACTER SET utf8mb4 COLLATE utf8mb4_bin");
+            for (String table : TABLES) {
+                target.execute("CREATE TABLE IF NOT EXISTS tidewire." + table + " ENGINE=InnoDB CHARSET=utf8mb4");
+            }
+            target.execute("REPLACE INTO tidewire.format VALUES (" + VERSION + ")");
+        }
+    }
+}

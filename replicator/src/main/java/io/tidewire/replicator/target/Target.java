@@ -1,0 +1,139 @@
+package io.tidewire.replicator.target;
+
+import io.tidewire.replicator.schema.Catalog;
+import io.tidewire.replicator.schema.Collations;
+import io.tidewire.replicator.schema.Entry;
+import io.tidewire.replicator.schema.Table;
+import io.tidewire.replicator.schema.TableName;
+import io.tidewire.replicator.schema.TableStop;
+import io.tidewire.replicator.schema.TargetTable;
+import io.tidewire.replicator.server.Flavor;
+import io.tidewire.replicator.server.Session;
+import io.tidewire.replicator.source.Source;
+import io.tidewire.replicator.state.Ownership;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** The target server as one task sees it, with the definitions of the tables that it writes to. Not thread-safe. */
+public final class Target {
+    private final Source source;
+    private final Session session;
+    private final Ownership ownership;
+    private final Catalog catalog;
+    private final Collations collations;
+    private final Map<TableName, TargetTable> tables = new HashMap<>();
+    private @Nullable Set<TableName> cascadingParents;
+
+    /** The session has been through {@link #prepare}. */
+    public Target(Source source, Session session, Ownership ownership) {
+        this.source = source;
+        this.session = session;
+        this.ownership = ownership;
+        catalog = new Catalog(session);
+        collations = new Collations(session);
+    }
+
+    /** Gives a session its settings for writing. They cover each one that a DDL borrows from the source's session. */
+    public static void prepare(Session session) {
+        // The source has checked these constraints, or was told not to.
+        session.keep("foreign_key_checks=0 check_constraint_checks=0 unique_checks=1");
+        session.keep("timestamp=DEFAULT auto_increment_increment=1 auto_increment_offset=1 sql_if_exists=0");
+        session.keep("character_set_collations=DEFAULT");
+        if (session.flavor() == Flavor.TIDB) {
+            session.keep("tidb_txn_mode='pessimistic' tidb_constraint_check_in_place_pessimistic=1");
+        } else {
+            session.keep("default_storage_engine=InnoDB");
+        }
+        // Setting these takes a privilege, so they are left alone where they are off.
+        for (String policy : List.of("sql_require_primary_key", "sql_generate_invisible_primary_key")) {
+            if (session.variable(policy).equals("ON")) {
+                session.keep(policy + "=0");
+            }
+        }
+        session.restoreSettings();
+    }
+
+    /** Lets the server end the session, and so free the task, soon after this host has vanished. */
+    public void endWhenSilent() {
+        session.keep("wait_timeout=120");
+        session.restoreSettings();
+    }
+
+    public Session session() {
+        return session;
+    }
+
+    public Ownership ownership() {
+        return ownership;
+    }
+
+    public Catalog catalog() {
+        return catalog;
+    }
+
+    public Collations collations() {
+        return collations;
+    }
+
+    public boolean isTidb() {
+        return session.flavor() == Flavor.TIDB;
+    }
+
+    /** Whether the source is another kind of server, which may compute or convert values differently. */
+    public boolean isOtherKind() {
+        return session.flavor() != source.flavor();
+    }
+
+    /**
+     * A table of the task as the target defines it now.
+     *
+     * @throws TableStop if it is not there, or cannot take the source's rows faithfully
+     */
+    public TargetTable table(TableName name) {
+        TargetTable table = tables.get(name);
+        if (table == null) {
+            table = load(name);
+            tables.put(name, table);
+        }
+        return table;
+    }
+
+    private TargetTable load(TableName name) {
+        Entry entry = catalog.entry(name)
+                .filter(found -> ownership.has(name) && found.kind() != Entry.Kind.VIEW)
+                .orElseThrow(() -> new TableStop(name, "the target has no such table that this task created."));
+        List<String> triggers = catalog.triggers(entry.name());
+        if (!triggers.isEmpty()) {
+            throw new TableStop(
+                    name,
+                    "on the target it has the triggers " + triggers
+                            + ", which would fire for replicated rows. Drop them until the cut-over.");
+        }
+        Table definition = catalog.table(entry);
+        TargetLimits.check(definition, source, session);
+        if (cascadingParents == null) {
+            cascadingParents = catalog.cascadingParents();
+        }
+        return new TargetTable(definition, cascadingParents.contains(name.inLowerCase()), isOtherKind());
+    }
+
+    /**
+     * Forgets definitions after a DDL.
+     *
+     * @param mayAddForeignKey whether it may have made a parent of a table that it does not act on
+     */
+    public void forget(List<TableName> changed, boolean mayAddForeignKey) {
+        changed.forEach(tables::remove);
+        Set<TableName> parents = cascadingParents;
+        // A foreign key follows its parent through a rename.
+        if (mayAddForeignKey
+                || (parents != null
+                        && changed.stream().map(TableName::inLowerCase).anyMatch(parents::contains))) {
+            tables.clear();
+            cascadingParents = null;
+        }
+    }
+}
