@@ -20,6 +20,7 @@
     <module>testkit</module>
     <module>proxy</module>
     <module>replicator</module>
+    <module>cli</module>
   </modules>
 
   <properties>
