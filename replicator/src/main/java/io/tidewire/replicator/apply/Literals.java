@@ -30,10 +30,25 @@ final class Literals {
         this.stash = stash;
     }
 
+    /** Like {@link #value}, for a value that is to be stored rather than found. */
+    void stored(SqlBuffer sql, TargetTable table, int index, @Nullable Object value) {
+        Column column = table.columns().get(index);
+        if (!column.isNegativeZero(value)) {
+            value(sql, table, index, value);
+        } else if (target != Flavor.TIDB && column.type().equals("float")) {
+            sql.add(Column.UNDERFLOW);
+        } else if (target == Flavor.MYSQL) {
+            sql.add("-0e0");
+        } else {
+            throw new TableStop(
+                    table.name(), "column " + column.name() + " holds -0, which " + target + " stores as 0.");
+        }
+    }
+
     void value(SqlBuffer sql, TargetTable table, int index, @Nullable Object value) {
         Column column = table.columns().get(index);
         if (value instanceof byte[] bytes) {
-            scalar(sql, table, column, bytes);
+            scalar(sql, column, bytes);
         } else if (value instanceof Json json) {
             if (column.family() == Family.JSON) {
                 json(sql, table, json);
@@ -47,17 +62,11 @@ final class Literals {
         }
     }
 
-    private void scalar(SqlBuffer sql, TargetTable table, Column column, byte[] value) {
+    private void scalar(SqlBuffer sql, Column column, byte[] value) {
         switch (column.family()) {
             case TEXT -> text(sql, column, value);
             case TEMPORAL -> sql.quote(value);
-            case FLOATING -> {
-                String number = new String(value, US_ASCII);
-                if (target == Flavor.TIDB && Double.valueOf(number).equals(-0.0)) {
-                    throw new TableStop(table.name(), "column " + column.name() + " holds -0, which TiDB stores as 0.");
-                }
-                sql.add(asDouble(number));
-            }
+            case FLOATING -> sql.add(asDouble(new String(value, US_ASCII)));
             case INTEGER, DECIMAL, BIT, YEAR, ENUM, SET -> sql.add(value);
             default -> binary(sql, value);
         }
@@ -146,16 +155,19 @@ final class Literals {
         if (value == null) {
             sql.add(name).add(" IS NULL");
         } else if (!(value instanceof byte[] bytes)) {
-            value(sql.add("CAST(CONCAT(").add(name).add(") AS BINARY)=CAST(CONCAT("), table, index, value);
-            sql.add(") AS BINARY)");
-        } else if (family == Family.TEXT || family == Family.OPAQUE) {
-            if (family == Family.TEXT && table.isIndexed(index)) {
+            value(sql.add("CONVERT(CONCAT(").add(name).add(") USING binary)=CONVERT(CONCAT("), table, index, value);
+            sql.add(") USING binary)");
+        } else if (family == Family.OPAQUE) {
+            binary(sql.add("CAST(").add(name).add(" AS BINARY)="), bytes);
+        } else if (family == Family.TEXT) {
+            if (table.isIndexed(index)) {
                 // This is for the index. Given =, TiDB would put the constant in the column's place in the exact test.
                 value(sql.add(name).add(">="), table, index, value);
                 value(sql.add(" AND ").add(name).add("<="), table, index, value);
                 sql.add(" AND ");
             }
-            binary(sql.add("CAST(").add(name).add(" AS BINARY)="), bytes);
+            // TiDB's CAST AS BINARY cuts text to as many bytes as the column has characters.
+            binary(sql.add("CONVERT(").add(name).add(" USING binary)="), bytes);
         } else if (family == Family.SET) {
             sql.add("CAST(").add(name).add(" AS UNSIGNED)=").add(bytes);
         } else if (family == Family.FLOATING) {

@@ -51,6 +51,7 @@ final class Pipeline {
         }
         List<Session.Outcome> outcomes = session.send(sql.bytes(), sql.length());
         if (!outcomes.stream().map(Session.Outcome::rows).toList().equals(expectedRows)) {
+
             throw new Mismatch();
         }
         outcomes.forEach(outcome -> unexpectedWarnings += outcome.warnings());

@@ -52,7 +52,7 @@ final class RowStatements {
     }
 
     private void store(SqlBuffer sql, TargetTable table, int column, Row row) {
-        literals.value(sql, table, column, row.get(column));
+        literals.stored(sql, table, column, row.get(column));
         if (table.columns().get(column).family() == Family.ENUM && Objects.deepEquals(row.get(column), INVALID_ENUM)) {
             pipeline.expectWarning();
         }

@@ -20,6 +20,8 @@ import org.slf4j.LoggerFactory;
 public final class DdlRunner {
     private static final Logger LOG = LoggerFactory.getLogger(DdlRunner.class);
 
+    private static final int DEPRECATED_SYNTAX = 1681;
+
     private final Source source;
     private final Target target;
 
@@ -43,7 +45,7 @@ public final class DdlRunner {
             session.set(settings);
             if (session.send(sql, sql.length).get(0).warnings() > 0 && target.isOtherKind()) {
                 session.query("SHOW WARNINGS").stream()
-                        .filter(warning -> !warning.text(0).equals("Note"))
+                        .filter(warning -> !warning.text(0).equals("Note") && warning.number(1) != DEPRECATED_SYNTAX)
                         .forEach(warning -> LOG.warn("The target warns \"{}\" at: {}", warning.text(2), origin));
             }
         } catch (ServerError e) {

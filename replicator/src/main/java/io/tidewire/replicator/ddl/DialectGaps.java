@@ -36,9 +36,22 @@ final class DialectGaps {
 
     /** Rewrites what has a plain counterpart, and stops at the rest. */
     void bridge(TableClauses clauses, Edits edits) {
+        refuse(
+                target.isTidb()
+                        && !statement.settings().charset().startsWith("utf8")
+                        && !US_ASCII.newEncoder().canEncode(statement.text()),
+                "a statement in " + statement.settings().charset());
         for (TableClauses.ColumnClause column : clauses.columns()) {
             if (source.flavor() == Flavor.MARIADB && column.type().equals("json")) {
                 edits.replace(column.definition().peek(), "LONGTEXT CHARACTER SET utf8mb4 COLLATE utf8mb4_bin");
+            }
+            // So MariaDB shows its JSON. As a constraint of the table, it would keep the column from being renamed.
+            Tokens check = column.definition();
+            if (source.flavor() == Flavor.MARIADB
+                    && check.seek("CHECK", "(", "JSON_VALID", "(")
+                    && check.next().isName()
+                    && check.accept(")", ")")) {
+                edits.removeLast(check, 7);
             }
             if (ForeignKey.parse(column.definition(), table.database(), statement::decode)
                     .filter(ForeignKey::cascades)
@@ -58,10 +71,6 @@ final class DialectGaps {
                     .filter(clause -> clause.seek("SET", "DEFAULT"))
                     .forEach(this::checkDefault);
             refuse(clauses.has("CONVERT", "TO"), "CONVERT TO CHARACTER SET");
-            refuse(
-                    !statement.settings().charset().startsWith("utf8")
-                            && !US_ASCII.newEncoder().canEncode(statement.text()),
-                    "a statement in " + statement.settings().charset());
         }
     }
 

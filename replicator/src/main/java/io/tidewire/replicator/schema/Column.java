@@ -1,5 +1,6 @@
 package io.tidewire.replicator.schema;
 
+import static java.nio.charset.StandardCharsets.US_ASCII;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.tidewire.core.sql.Syntax;
@@ -33,6 +34,9 @@ public record Column(
         String collation,
         String extra,
         String expression) {
+    /** A number that a FLOAT stores as -0. MariaDB takes and prints that value in no other way. */
+    public static final String UNDERFLOW = "-1e-300";
+
     private static final int SHOWN_BYTES = 200;
 
     public boolean unsigned() {
@@ -61,6 +65,15 @@ public record Column(
                         .toList();
     }
 
+    /** Whether a value, in the form that {@link Row} describes, is the floating-point -0. */
+    public boolean isNegativeZero(@Nullable Object value) {
+        if (family != Family.FLOATING || !(value instanceof byte[] bytes) || bytes[0] != '-') {
+            return false;
+        }
+        double number = Double.parseDouble(new String(bytes, US_ASCII));
+        return type.equals("float") ? (float) number == 0 : number == 0;
+    }
+
     public boolean mayHaveEmptyLabel() {
         return declared.contains("(''") || declared.contains(",''");
     }
@@ -83,7 +96,10 @@ public record Column(
     public String exactly() {
         String quoted = Sql.name(name);
         return switch (family) {
-            case FLOATING -> quoted + "*1e0";
+            case FLOATING ->
+                type.equals("float")
+                        ? "IF(%1$s=0 AND ATAN2(%1$s,-1)<0,%2$s,%1$s*1e0)".formatted(quoted, UNDERFLOW)
+                        : quoted + "*1e0";
             case BIT, ENUM, SET, YEAR -> "CAST(" + quoted + " AS UNSIGNED)";
             case INTEGER, DECIMAL -> declared.contains("zerofill") ? quoted + "+0" : quoted;
             case OPAQUE -> type.equals("uuid") || type.startsWith("inet") ? "CAST(" + quoted + " AS BINARY)" : quoted;

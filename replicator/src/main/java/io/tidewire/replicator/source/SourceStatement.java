@@ -160,6 +160,7 @@ public final class SourceStatement {
                     summary.append(gap ? " " : "")
                             .append(
                                     token.type() == Token.Type.STRING
+                                                    && !token.value().isEmpty()
                                             ? "'?'"
                                             : text.substring(token.start(), token.end()));
                 }
