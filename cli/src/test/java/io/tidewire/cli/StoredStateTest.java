@@ -1,0 +1,61 @@
+package io.tidewire.cli;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.tidewire.cli.support.Route;
+import io.tidewire.cli.support.Task;
+import io.tidewire.testkit.Server;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.sql.Connection;
+import java.sql.ResultSet;
+import java.sql.Statement;
+import java.util.List;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+
+/** What a released format left on a target opens in this release. */
+class StoredStateTest {
+    /** The task had stored a prepared XA transaction, and had run a DDL without moving its position past it. */
+    @ParameterizedTest
+    @EnumSource(names = {"MARIADB_TO_MARIADB", "MARIADB_TO_TIDB"})
+    void formatOne(Route route) throws Exception {
+        try (Task task = route.newTask("stored_v1")) {
+            task.onSource("""
+                    CREATE TABLE t (id INT PRIMARY KEY, v VARCHAR(10), n INT);
+                    CREATE TABLE other (id INT);
+                    XA START 'x1';
+                    INSERT INTO t VALUES (1, 'é', 7);
+                    XA END 'x1';
+                    XA PREPARE 'x1';
+                    """);
+            Server source = route.source();
+            List<String> status = source.rows("SHOW MASTER STATUS").get(0);
+            String gtids = source.value("SELECT @@gtid_binlog_pos");
+            String ddl;
+            try (Connection connection = source.connect();
+                    Statement sql = connection.createStatement()) {
+                sql.execute("USE stored_v1");
+                sql.execute("ALTER TABLE other ADD n INT");
+                ResultSet gtid = sql.executeQuery("SELECT @@last_gtid");
+                gtid.next();
+                ddl = gtid.getString(1);
+                sql.execute("XA COMMIT 'x1'");
+            }
+            route.target().execute("DROP DATABASE IF EXISTS tidewire", "CREATE DATABASE stored_v1");
+            task.onTarget("DROP DATABASE stored_v1;\n"
+                    + Files.readString(Path.of("src/test/resources/state/format-1.sql"))
+                            .replace("$SERVER_ID", source.value("SELECT @@server_id"))
+                            .replace("$FILE", status.get(0))
+                            .replace("$OFFSET", status.get(1))
+                            .replace("$GTIDS", gtids)
+                            .replace("$NEXT_GTID", ddl));
+            task.catchUp();
+            task.assertEqual();
+            assertThat(task.targetValue("SELECT CONCAT(id, v, n) FROM @.t")).isEqualTo("1é7");
+            assertThat(task.targetValue("SELECT COUNT(*) FROM tidewire.ddl"))
+                    .as("no first copy has cleared it")
+                    .isEqualTo("1");
+        }
+    }
+}

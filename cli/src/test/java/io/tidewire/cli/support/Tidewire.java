@@ -1,0 +1,42 @@
+package io.tidewire.cli.support;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.tidewire.cli.Main;
+import io.tidewire.testkit.JavaProcess;
+import java.util.List;
+import java.util.Map;
+import java.util.function.BooleanSupplier;
+
+/** Runs the tidewire command as a process, under a zone, locale and charset that no server has. */
+public final class Tidewire {
+    private static final List<String> JVM =
+            List.of("-Duser.timezone=Pacific/Chatham", "-Duser.language=tr", "-Dfile.encoding=US-ASCII", "-Xmx128m");
+
+    /** How a run ended. */
+    public record Result(int exitCode, String out, String err) {}
+
+    private Tidewire() {}
+
+    public static JavaProcess start(List<String> arguments) {
+        return new JavaProcess(JVM, Map.of(), Main.class, arguments);
+    }
+
+    public static Result run(List<String> arguments) throws InterruptedException {
+        return run(Map.of(), arguments);
+    }
+
+    public static Result run(Map<String, String> environment, List<String> arguments) throws InterruptedException {
+        try (JavaProcess process = new JavaProcess(JVM, environment, Main.class, arguments)) {
+            return new Result(process.waitFor(), process.out(), process.err());
+        }
+    }
+
+    /** Waits for a condition, and fails with the log if the process ends first. The test's timeout bounds the wait. */
+    public static void await(JavaProcess process, BooleanSupplier condition) throws InterruptedException {
+        while (!condition.getAsBoolean()) {
+            assertThat(process.alive()).as(process::err).isTrue();
+            Thread.sleep(20);
+        }
+    }
+}

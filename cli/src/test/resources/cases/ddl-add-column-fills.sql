@@ -1,0 +1,10 @@
+-- Old rows get the type's implicit default, or the given one, from the DDL itself.
+-- @before
+CREATE TABLE t (id INT PRIMARY KEY, v VARCHAR(5), n INT, d DECIMAL(5,2), e ENUM('a','b'));
+INSERT INTO t VALUES (1,'x ',-1,1.25,'b');
+-- @after
+ALTER TABLE t ADD i INT NOT NULL, ADD s VARCHAR(5) NOT NULL, ADD b BINARY(3) NOT NULL, ADD b2 BINARY(3) DEFAULT 'a', ADD en ENUM('p','q') NOT NULL, ADD st SET('p') NOT NULL;
+ALTER TABLE t ADD bt BIT(9) NOT NULL DEFAULT b'100000001', ADD y YEAR NOT NULL, ADD tm TIME(2) NOT NULL, ADD f FLOAT DEFAULT 1.2345678, ADD de DECIMAL(6,3) DEFAULT 1.5, ADD c CHAR(4) DEFAULT 'a ', ADD tx TEXT NOT NULL;
+ALTER TABLE t MODIFY v TEXT, MODIFY n BIGINT, MODIFY d DECIMAL(9,4), MODIFY e ENUM('a','b','c'), ALGORITHM=COPY;
+CREATE INDEX by_n ON t (n) ALGORITHM=INPLACE LOCK=NONE;
+INSERT INTO t (id,i,s,b,st,y,tm,tx,e) VALUES (2,0,'','','',0,0,'','c');

@@ -1,0 +1,20 @@
+-- A target as format 1 left it. Every later release must go on from here, so this file never changes.
+CREATE DATABASE tidewire CHARACTER SET utf8mb4 COLLATE utf8mb4_bin;
+USE tidewire;
+CREATE TABLE format (version INT NOT NULL, PRIMARY KEY (version));
+CREATE TABLE task (task VARBINARY(256) NOT NULL, fence BIGINT NOT NULL, server_id BIGINT NOT NULL, source TEXT NOT NULL, includes MEDIUMTEXT NOT NULL, excludes MEDIUMTEXT NOT NULL, PRIMARY KEY (task));
+CREATE TABLE progress (task VARBINARY(256) NOT NULL, lane INT NOT NULL, binlog_file TEXT NOT NULL, binlog_offset BIGINT NOT NULL, gtids MEDIUMTEXT NULL, PRIMARY KEY (task, lane));
+CREATE TABLE object (task VARBINARY(256) NOT NULL, db VARBINARY(256) NOT NULL, name VARBINARY(256) NOT NULL, PRIMARY KEY (db, name));
+CREATE TABLE ddl (task VARBINARY(256) NOT NULL, place TEXT NOT NULL, step INT NOT NULL, state VARCHAR(16) NOT NULL, marker VARCHAR(64) NOT NULL, fingerprint VARCHAR(64) NOT NULL, summary TEXT NOT NULL, PRIMARY KEY (task));
+CREATE TABLE prepared_xa (task VARBINARY(256) NOT NULL, xid VARBINARY(300) NOT NULL, part INT NOT NULL, events MEDIUMBLOB NOT NULL, PRIMARY KEY (task, xid, part));
+CREATE TABLE pending_write (task VARBINARY(256) NOT NULL, place TEXT NOT NULL, first_row BIGINT NOT NULL, row_total INT NOT NULL, witness BIGINT NOT NULL, PRIMARY KEY (task));
+INSERT INTO format VALUES (1);
+INSERT INTO task VALUES ('stored_v1', 10, 1141975785, 'MariaDB with server_id $SERVER_ID', 'stored_v1.*\nstored_v1_2.*', '');
+INSERT INTO progress VALUES ('stored_v1', 0, '$FILE', $OFFSET, '$GTIDS');
+INSERT INTO object VALUES ('stored_v1', 'stored_v1', 't');
+INSERT INTO ddl VALUES ('stored_v1', '$FILE:$OFFSET (GTID $NEXT_GTID)', 0, 'done', 'tidewire 057abeb2-2483-49bb-b925-f01bb3715b0b', '552afc20-ce29-3465-924f-89103be11c17', 'ALTER TABLE other ADD n INT');
+INSERT INTO prepared_xa VALUES ('stored_v1', 'x''7831'',x'''',1', 0, x'000000318FF5356B13F533000035000000AA0A000000001A000000000001000973746F7265645F76310001740003030F0302280006000000298FF5356B17F53300002D000000D70A000000001A000000000001000307F80100000002C3A907000000');
+INSERT INTO object VALUES ('stored_v1', 'stored_v1', 'other');
+CREATE DATABASE stored_v1 CHARACTER SET utf8mb4 COLLATE utf8mb4_general_ci;
+CREATE TABLE stored_v1.t (id INT PRIMARY KEY, v VARCHAR(10), n INT);
+CREATE TABLE stored_v1.other (id INT, n INT);
