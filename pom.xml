@@ -21,6 +21,7 @@
     <module>proxy</module>
     <module>replicator</module>
     <module>cli</module>
+    <module>examples</module>
   </modules>
 
   <properties>
@@ -114,7 +115,7 @@
           </configuration>
         </plugin>
         <plugin>
-          <!-- A module that the launcher runs lists its class path in target/classpath. -->
+          <!-- A module that the launcher runs lists its class path in target/classpath, whose age is the build's. -->
           <artifactId>maven-dependency-plugin</artifactId>
           <version>3.11.0</version>
           <executions>
@@ -125,6 +126,7 @@
               </goals>
               <configuration>
                 <includeScope>runtime</includeScope>
+                <regenerateFile>true</regenerateFile>
                 <outputFile>${project.build.directory}/classpath</outputFile>
               </configuration>
             </execution>
