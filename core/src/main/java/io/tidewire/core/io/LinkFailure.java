@@ -1,15 +1,30 @@
 package io.tidewire.core.io;
 
 import java.io.EOFException;
+import java.io.IOException;
 import java.net.ConnectException;
 import java.net.SocketTimeoutException;
 import java.net.UnknownHostException;
+import java.nio.channels.ClosedChannelException;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Locale;
 import javax.net.ssl.SSLException;
 
 /** Words a broken connection by its real cause, which drivers bury under texts such as "link failure". */
 public final class LinkFailure {
     private static final int MAX_CAUSES = 32;
+
+    /** What the socket reported. */
+    public enum Cause {
+        UNKNOWN_HOST,
+        TIMEOUT,
+        REFUSED,
+        CLOSED,
+        RESET,
+        TLS,
+        OTHER
+    }
 
     private LinkFailure() {}
 
@@ -22,40 +37,74 @@ public final class LinkFailure {
      * @param timeoutMillis the timeout that was in force, or 0
      */
     public static String describe(String peer, String phase, Throwable error, long elapsedMillis, long timeoutMillis) {
-        return "The connection to " + peer + " failed after " + elapsedMillis + " ms while " + phase + ": "
-                + cause(error, timeoutMillis) + ".";
+        return describe(peer, phase, explain(error, timeoutMillis), elapsedMillis);
     }
 
-    private static String cause(Throwable error, long timeoutMillis) {
-        Throwable root = error;
-        boolean tls = error instanceof SSLException;
-        for (int i = 0; i < MAX_CAUSES; i++) {
-            Throwable deeper = root.getCause();
-            if (deeper == null) {
-                break;
-            }
-            root = deeper;
-            tls |= root instanceof SSLException;
-        }
-        String reported = root.getMessage() == null ? root.getClass().getSimpleName() : root.getMessage();
-        String lower = reported.toLowerCase(Locale.ROOT);
+    /** The same sentence, for a cause that the caller has found itself. */
+    public static String describe(String peer, String phase, String cause, long elapsedMillis) {
+        return "The connection to " + peer + " failed after " + elapsedMillis + " ms while " + phase + ": " + cause
+                + ".";
+    }
+
+    public static Cause causeOf(Throwable error) {
+        List<Throwable> chain = chain(error);
+        Throwable root = chain.get(chain.size() - 1);
+        String reported = reported(root).toLowerCase(Locale.ROOT);
         if (root instanceof UnknownHostException) {
-            return "the host name is unknown (" + reported + ")";
+            return Cause.UNKNOWN_HOST;
         }
-        if (root instanceof SocketTimeoutException
-                || (root instanceof ConnectException && lower.contains("timed out"))) {
-            return "no answer within the " + (lower.contains("connect") ? "connect" : "read") + " timeout of "
-                    + timeoutMillis + " ms";
+        if (root instanceof SocketTimeoutException || (root instanceof IOException && reported.contains("timed out"))) {
+            return Cause.TIMEOUT;
         }
-        if (root instanceof ConnectException && lower.contains("refused")) {
-            return "connection refused, so nothing listens on that port";
+        if (root instanceof ConnectException && reported.contains("refused")) {
+            return Cause.REFUSED;
         }
-        if (root instanceof EOFException) {
-            return "the peer closed the connection, likely by a shutdown or a KILL";
+        if (root instanceof EOFException || root instanceof ClosedChannelException) {
+            return Cause.CLOSED;
         }
-        if (lower.contains("connection reset") || lower.contains("broken pipe")) {
-            return "the peer reset the connection (" + reported + ")";
+        if (reported.contains("connection reset") || reported.contains("broken pipe")) {
+            return Cause.RESET;
         }
-        return tls ? "TLS failed (" + reported + ")" : reported;
+        return chain.stream().anyMatch(SSLException.class::isInstance) ? Cause.TLS : Cause.OTHER;
+    }
+
+    private static String explain(Throwable error, long timeoutMillis) {
+        List<Throwable> chain = chain(error);
+        String reported = reported(chain.get(chain.size() - 1));
+        switch (causeOf(error)) {
+            case UNKNOWN_HOST:
+                return "the host name is unknown (" + reported + ")";
+            case TIMEOUT:
+                if (timeoutMillis == 0) {
+                    return "the peer no longer answers TCP keep-alive, so its host or the network is down (" + reported
+                            + ")";
+                }
+                return "no answer within the "
+                        + (reported.toLowerCase(Locale.ROOT).contains("connect") ? "connect" : "read") + " timeout of "
+                        + timeoutMillis + " ms";
+            case REFUSED:
+                return "connection refused, so nothing listens on that port";
+            case CLOSED:
+                return "the peer closed the connection, likely by a shutdown or a KILL";
+            case RESET:
+                return "the peer reset the connection (" + reported + ")";
+            case TLS:
+                return "TLS failed (" + reported + ")";
+            default:
+                return reported;
+        }
+    }
+
+    private static List<Throwable> chain(Throwable error) {
+        List<Throwable> chain = new ArrayList<>();
+        for (Throwable link = error; link != null && chain.size() < MAX_CAUSES; link = link.getCause()) {
+            chain.add(link);
+        }
+        return chain;
+    }
+
+    private static String reported(Throwable root) {
+        String message = root.getMessage();
+        return message == null ? root.getClass().getSimpleName() : message;
     }
 }

@@ -39,4 +39,13 @@ public final class Classified {
     public Tokens body() {
         return body.copy();
     }
+
+    /** Whether it is a CREATE TABLE, temporary or not, that fills the table. */
+    public boolean createsFromQuery() {
+        return (kind == StatementKind.CREATE_TABLE || kind == StatementKind.CREATE_TEMPORARY)
+                && (body.has("VALUES")
+                        || body.has("TABLE")
+                        || body.has("AS")
+                        || body.toList().stream().anyMatch(token -> token.is("SELECT")));
+    }
 }

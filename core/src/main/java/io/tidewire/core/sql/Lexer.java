@@ -38,6 +38,36 @@ public final class Lexer {
         return new Token(Token.Type.WORD, text.subSequence(start, at).toString(), start, at);
     }
 
+    /**
+     * Steps over the rest of a statement and its semicolon, without making tokens.
+     *
+     * @return where the statement ends, before that semicolon
+     */
+    public int skipStatement() {
+        for (skipBlanks(); at < text.length(); skipBlanks()) {
+            char c = text.charAt(at);
+            if (c == ';') {
+                return at++;
+            }
+            if (c == '`' || c == '\'' || c == '"') {
+                skipQuoted(c != '`' && !(c == '"' && syntax.ansiQuotes()) && syntax.backslashEscapes());
+            } else {
+                at += syntax.isPair(c, peek(1)) ? 2 : 1;
+            }
+        }
+        return text.length();
+    }
+
+    /** A doubled quote passes as the end of one string and the start of the next. */
+    private void skipQuoted(boolean escapes) {
+        char quote = text.charAt(at++);
+        while (at < text.length() && text.charAt(at) != quote) {
+            char c = text.charAt(at);
+            at += syntax.isPair(c, peek(1)) || (escapes && c == '\\') ? 2 : 1;
+        }
+        at = Math.min(at + 1, text.length());
+    }
+
     private Token quoted(Token.Type type, boolean escapes) {
         int start = at;
         char quote = text.charAt(at++);

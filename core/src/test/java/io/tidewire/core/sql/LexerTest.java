@@ -69,6 +69,23 @@ class LexerTest {
         }
     }
 
+    @Test
+    void skippingAStatementStopsAtTheSemicolonsThatTokensShow() {
+        Random random = new Random(3);
+        for (int i = 0; i < 20_000; i++) {
+            String sql = noise(random) + ";" + noise(random) + ";" + noise(random);
+            Syntax syntax = MARIADB.withModes(random.nextBoolean(), random.nextBoolean())
+                    .overBytes(random.nextBoolean() ? "gbk" : "");
+            Lexer lexer = new Lexer(sql, syntax);
+            for (Token token : new Tokens(sql, syntax).toList()) {
+                if (token.is(";")) {
+                    assertThat(lexer.skipStatement()).as(sql).isEqualTo(token.start());
+                }
+            }
+            assertThat(lexer.skipStatement()).as(sql).isEqualTo(sql.length());
+        }
+    }
+
     private static String noise(Random random) {
         String[] parts = {"'", "\"", "`", "\\", "/*", "*/", "/*!", "/*M!", "-- ", "#", "\n", " ", "a", "50100", "é", "("
         };

@@ -68,7 +68,10 @@ final class Group {
     }
 
     void addStatement(SourceStatement statement) {
-        if (statement.kind() == StatementKind.WRITE || statement.createsFromQuery()) {
+        // In row format, the server logs a CREATE ... SELECT as a plain CREATE and rows.
+        if (statement.kind() == StatementKind.WRITE
+                || (statement.kind() == StatementKind.CREATE_TABLE
+                        && statement.classified().createsFromQuery())) {
             for (TableName table : statement.tables()) {
                 if (source.selection().has(table)) {
                     throw new TableStop(

@@ -6,10 +6,10 @@ import java.util.Set;
 public final class ServerError extends StopException {
     private static final Set<Integer> DENIED = Set.of(1044, 1142, 1143, 1227, 1370, 8121);
 
-    /** Shutdown, KILL, too many connections, a proxy without a backend, lock conflicts, and TiDB's busy states. */
+    /** Shutdown, KILL, too many connections, a proxy that has lost its backend, lock conflicts, and TiDB's busy states. */
     private static final Set<Integer> PASSING = Set.of(
-            1040, 1043, 1053, 1205, 1213, 1317, 1412, 1927, 4031, 8005, 8022, 8027, 8028, 9001, 9002, 9003, 9004, 9005,
-            9007);
+            1040, 1043, 1053, 1158, 1159, 1205, 1213, 1317, 1412, 1927, 4031, 8005, 8022, 8027, 8028, 9001, 9002, 9003,
+            9004, 9005, 9007);
 
     private final int code;
 

@@ -101,18 +101,6 @@ public final class SourceStatement {
         return tables;
     }
 
-    /** Whether it is a CREATE TABLE that fills the table. In row format, the server logs a plain CREATE and rows. */
-    public boolean createsFromQuery() {
-        if (kind() != StatementKind.CREATE_TABLE) {
-            return false;
-        }
-        Tokens body = classified.body();
-        return body.has("VALUES")
-                || body.has("TABLE")
-                || body.has("AS")
-                || body.toList().stream().anyMatch(token -> token.is("SELECT"));
-    }
-
     /** Whether it creates, changes or drops anything that the task covers. */
     public boolean changesSelection() {
         Selection selection = source.selection();
