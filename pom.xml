@@ -26,6 +26,8 @@
 
   <properties>
     <maven.compiler.release>17</maven.compiler.release>
+    <test.timeout>5 m</test.timeout>
+    <maven.test.skip>false</maven.test.skip>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <slf4j.version>2.0.20</slf4j.version>
   </properties>
@@ -43,6 +45,13 @@
         <groupId>io.netty</groupId>
         <artifactId>netty-bom</artifactId>
         <version>4.2.21.Final</version>
+        <type>pom</type>
+        <scope>import</scope>
+      </dependency>
+      <dependency>
+        <groupId>io.micrometer</groupId>
+        <artifactId>micrometer-bom</artifactId>
+        <version>1.18.0</version>
         <type>pom</type>
         <scope>import</scope>
       </dependency>
@@ -171,10 +180,12 @@
         <artifactId>maven-surefire-plugin</artifactId>
         <version>3.5.4</version>
         <configuration>
+          <forkCount>2</forkCount>
+          <runOrder>alphabetical</runOrder>
           <!-- A zone, locale and charset that no test server has, so that leaning on a default shows. -->
-          <argLine>-Duser.timezone=Pacific/Chatham -Duser.language=tr -Duser.country=TR -Dfile.encoding=US-ASCII -Dio.netty.leakDetection.level=paranoid</argLine>
+          <argLine>-Duser.timezone=Pacific/Chatham -Duser.language=tr -Duser.country=TR -Dfile.encoding=US-ASCII -Dio.netty.leakDetection.level=paranoid -Dio.netty.leakDetection.acquireAndReleaseOnly=true</argLine>
           <systemPropertyVariables>
-            <junit.jupiter.execution.timeout.default>5 m</junit.jupiter.execution.timeout.default>
+            <junit.jupiter.execution.timeout.default>${test.timeout}</junit.jupiter.execution.timeout.default>
           </systemPropertyVariables>
         </configuration>
       </plugin>

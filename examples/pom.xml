@@ -7,7 +7,7 @@
     <version>0.1.0-SNAPSHOT</version>
   </parent>
   <artifactId>tidewire-examples</artifactId>
-  <description>The demo.</description>
+  <description>The demo, and the incidents that Tidewire ends.</description>
 
   <dependencies>
     <dependency>

@@ -10,6 +10,7 @@ import java.io.FileDescriptor;
 import java.io.FileOutputStream;
 import java.io.IOException;
 import java.io.PrintStream;
+import java.time.Duration;
 import java.util.function.Function;
 import org.slf4j.LoggerFactory;
 import picocli.CommandLine;
@@ -40,6 +41,7 @@ public final class Main {
                 .registerConverter(ServerUrl.class, reporting(ServerUrl::parse))
                 .registerConverter(Selection.Glob.class, reporting(Selection.Glob::parse))
                 .registerConverter(HostPort.class, reporting(text -> HostPort.parse(text, 3306)))
+                .registerConverter(Duration.class, reporting(Durations::parse))
                 .setParameterExceptionHandler(UsageErrors::report)
                 .setExecutionExceptionHandler((error, command, parsed) -> report(error))
                 .execute(arguments));

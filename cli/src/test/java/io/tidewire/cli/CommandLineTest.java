@@ -9,6 +9,7 @@ import io.tidewire.cli.support.Task;
 import io.tidewire.cli.support.Tidewire;
 import io.tidewire.core.io.HostPort;
 import io.tidewire.proxy.ProxyServer;
+import io.tidewire.proxy.settings.ProxySettings;
 import io.tidewire.testkit.Server;
 import io.tidewire.testkit.ServerKind;
 import io.tidewire.testkit.Servers;
@@ -66,6 +67,10 @@ class CommandLineTest {
             replicate --source mysql://u@h --target mysql://u@h s3cret    | where an option should
             replicat --source mysql://u:s3cret@h                          | Unknown command replicat
             proxy --backend 127.0.0.1:99999                               | 65535
+            proxy --backend 127.0.0.1:1 --statement-timeout 30            | such as 500ms
+            proxy --backend 127.0.0.1:1 --tls-cert pom.xml                | together
+            proxy --backend 127.0.0.1:1 --tls-cert pom.xml --tls-key none | PEM certificate
+            proxy --backend 127.0.0.1:1 --backend-ca pom.xml              | authority in PEM
             """)
     void aWrongCommandLine(String line, String message) throws Exception {
         assertRefused(List.of(line.split(" ")), message);
@@ -92,8 +97,8 @@ class CommandLineTest {
                     "the source 127.0.0.1:" + closed,
                     "connection refused");
             assertRefused(task.arguments(command, source, source), "the same server");
-            try (ProxyServer orphan =
-                    ProxyServer.start(new HostPort("127.0.0.1", 0), new HostPort("127.0.0.1", closed), false)) {
+            try (ProxyServer orphan = ProxyServer.start(
+                    new ProxySettings(new HostPort("127.0.0.1", 0), new HostPort("127.0.0.1", closed)))) {
                 assertRefused(
                         task.arguments(command, source, ROUTE.target().urlThrough(orphan.port())),
                         "the backend 127.0.0.1:" + closed,

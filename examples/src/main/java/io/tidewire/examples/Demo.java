@@ -1,16 +1,10 @@
 package io.tidewire.examples;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import io.tidewire.cli.Main;
 import io.tidewire.testkit.JavaProcess;
-import io.tidewire.testkit.NoServerException;
 import io.tidewire.testkit.Server;
 import io.tidewire.testkit.ServerKind;
 import io.tidewire.testkit.Servers;
-import java.io.FileDescriptor;
-import java.io.FileOutputStream;
-import java.io.PrintStream;
 import java.time.Duration;
 import java.util.List;
 import java.util.Locale;
@@ -19,25 +13,13 @@ import java.util.function.BooleanSupplier;
 import java.util.function.Function;
 
 /** The main job from end to end, on real servers that it starts and removes. Run it with ./tidewire demo. */
-public final class Demo {
+final class Demo {
     private static final Duration PATIENCE = Duration.ofMinutes(2);
 
     private final long started = System.nanoTime();
     private int steps;
 
-    private Demo() {}
-
-    public static void main(String[] arguments) throws Exception {
-        System.setOut(new PrintStream(new FileOutputStream(FileDescriptor.out), true, UTF_8));
-        try {
-            System.exit(new Demo().run());
-        } catch (NoServerException | IllegalStateException e) {
-            System.err.println("tidewire demo: " + e.getMessage());
-            System.exit(2);
-        }
-    }
-
-    private int run() throws Exception {
+    int run() throws Exception {
         ServerKind targetKind = Servers.available(ServerKind.TIDB) ? ServerKind.TIDB : ServerKind.MARIADB;
         step("Start a MariaDB source on New York time, and a " + targetKind + " target on Kathmandu time");
         if (targetKind != ServerKind.TIDB) {
@@ -107,7 +89,7 @@ public final class Demo {
 
     private static JavaProcess tidewire(Map<String, String> environment, String... arguments) {
         say("$ tidewire " + String.join(" ", arguments));
-        return new JavaProcess(List.of(), environment, Main.class, List.of(arguments));
+        return new JavaProcess(JavaProcess.QUICK_START, environment, Main.class, List.of(arguments));
     }
 
     /** Waits until the target has all the orders that the source has a moment from now. */

@@ -1,20 +1,23 @@
 package io.tidewire.proxy;
 
+import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.composite.CompositeMeterRegistry;
 import io.netty.bootstrap.ServerBootstrap;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelFuture;
 import io.netty.channel.ChannelInitializer;
-import io.netty.channel.ChannelOption;
 import io.netty.channel.EventLoopGroup;
 import io.netty.channel.MultiThreadIoEventLoopGroup;
-import io.netty.channel.nio.NioIoHandler;
 import io.netty.channel.socket.SocketChannel;
-import io.netty.channel.socket.nio.NioServerSocketChannel;
 import io.tidewire.core.io.HostPort;
+import io.tidewire.proxy.session.Sessions;
+import io.tidewire.proxy.session.Transport;
+import io.tidewire.proxy.settings.ProxySettings;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.UnknownHostException;
+import java.util.Locale;
 import java.util.concurrent.TimeUnit;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -24,56 +27,75 @@ public final class ProxyServer implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(ProxyServer.class);
 
     private final EventLoopGroup loops;
+    private final Sessions sessions;
     private final Channel listener;
 
-    private ProxyServer(EventLoopGroup loops, Channel listener) {
+    private ProxyServer(EventLoopGroup loops, Sessions sessions, Channel listener) {
         this.loops = loops;
+        this.sessions = sessions;
         this.listener = listener;
     }
 
+    /** Starts listening, and keeps no metrics. */
+    public static ProxyServer start(ProxySettings settings) throws IOException {
+        return start(settings, new CompositeMeterRegistry());
+    }
+
     /**
-     * Starts listening. Port 0 takes any free port.
+     * Starts listening.
      *
-     * @param exposeLoopbackBackend whether remote clients may reach a backend on loopback, which takes them for local
      * @throws IOException with a message for the user, if the proxy cannot or must not listen there
      */
-    public static ProxyServer start(HostPort listen, HostPort backend, boolean exposeLoopbackBackend)
-            throws IOException {
+    public static ProxyServer start(ProxySettings settings, MeterRegistry registry) throws IOException {
+        HostPort listen = settings.listen();
         InetAddress local = resolve(listen);
-        InetAddress remote = resolve(backend);
-        boolean backendIsLocal = remote.isLoopbackAddress() || remote.isAnyLocalAddress();
-        if (backendIsLocal && !local.isLoopbackAddress() && !exposeLoopbackBackend) {
-            throw new IOException("Listening on " + listen + " would let remote clients log in to " + backend
-                    + " with accounts meant for localhost. Listen on 127.0.0.1, name the backend by another address,"
-                    + " or pass --expose-loopback-backend.");
-        }
-        if (listen.port() == backend.port()
-                && (local.equals(remote) || (local.isAnyLocalAddress() && backendIsLocal))) {
-            throw new IOException("The backend " + backend + " is the proxy's own address.");
-        }
-        EventLoopGroup loops =
-                new MultiThreadIoEventLoopGroup(Runtime.getRuntime().availableProcessors(), NioIoHandler.newFactory());
+        checkAddresses(settings, local, resolve(settings.backend()));
+        Transport transport = Transport.choose();
+        Sessions sessions = new Sessions(settings, transport, registry);
+        // A busier loop serves more sockets for each wake-up. The kernel does most of the work, and needs cores too.
+        int threads = Math.max(1, Runtime.getRuntime().availableProcessors() / 2);
+        EventLoopGroup loops = new MultiThreadIoEventLoopGroup(threads, transport.handlers());
         ChannelFuture bound = new ServerBootstrap()
                 .group(loops)
-                .channel(NioServerSocketChannel.class)
-                .childOption(ChannelOption.AUTO_READ, false)
-                .childOption(ChannelOption.SO_KEEPALIVE, true)
+                .channel(transport.listener())
                 .childHandler(new ChannelInitializer<SocketChannel>() {
                     @Override
                     protected void initChannel(SocketChannel client) {
-                        BackendDialer.connect(client, backend);
+                        sessions.accept(client);
                     }
                 })
                 .bind(local, listen.port())
                 .awaitUninterruptibly();
-        ProxyServer server = new ProxyServer(loops, bound.channel());
+        ProxyServer server = new ProxyServer(loops, sessions, bound.channel());
         if (!bound.isSuccess()) {
             server.close();
             throw new IOException(
                     "Cannot listen on " + listen + ": " + bound.cause().getMessage(), bound.cause());
         }
-        LOG.info("Listening on {} for the backend {}", new HostPort(listen.host(), server.port()), backend);
+        LOG.info(
+                "Listening on {} for the backend {}, with {}",
+                new HostPort(listen.host(), server.port()),
+                settings.backend(),
+                transport.name().toLowerCase(Locale.ROOT));
         return server;
+    }
+
+    private static void checkAddresses(ProxySettings settings, InetAddress local, InetAddress remote)
+            throws IOException {
+        boolean backendIsLocal = remote.isLoopbackAddress() || remote.isAnyLocalAddress();
+        if (backendIsLocal
+                && !local.isLoopbackAddress()
+                && !settings.exposeLoopbackBackend()
+                && !settings.proxyProtocol()) {
+            throw new IOException(
+                    "Listening on " + settings.listen() + " would let remote clients log in to " + settings.backend()
+                            + " with accounts meant for localhost. Listen on 127.0.0.1, name the backend by another address,"
+                            + " or pass --proxy-protocol or --expose-loopback-backend.");
+        }
+        if (settings.listen().port() == settings.backend().port()
+                && (local.equals(remote) || (local.isAnyLocalAddress() && backendIsLocal))) {
+            throw new IOException("The backend " + settings.backend() + " is the proxy's own address.");
+        }
     }
 
     private static InetAddress resolve(HostPort address) throws IOException {
@@ -88,14 +110,27 @@ public final class ProxyServer implements AutoCloseable {
         return ((InetSocketAddress) listener.localAddress()).getPort();
     }
 
+    /** Whether it takes new clients. */
+    public boolean isListening() {
+        return listener.isActive();
+    }
+
+    /** Stops listening, lets each session finish what it is in the middle of, and returns when all have ended. */
+    public void drain() throws InterruptedException {
+        LOG.info("Shutting down: no new clients, and each session ends after its transaction or DDL");
+        listener.close().await();
+        sessions.drain();
+    }
+
     /** Waits until the proxy is closed. */
     public void await() throws InterruptedException {
-        listener.closeFuture().await();
+        loops.terminationFuture().await();
     }
 
     /** Stops listening and closes every connection at once. */
     @Override
     public void close() {
         loops.shutdownGracefully(0, 0, TimeUnit.SECONDS).awaitUninterruptibly();
+        sessions.close();
     }
 }

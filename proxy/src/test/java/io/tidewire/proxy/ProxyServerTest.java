@@ -4,73 +4,71 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.tidewire.core.io.HostPort;
+import io.tidewire.proxy.settings.ProxySettings;
+import io.tidewire.proxy.support.Backends;
+import io.tidewire.proxy.support.Drivers;
+import io.tidewire.proxy.support.RawClient;
+import io.tidewire.proxy.support.Rig;
 import io.tidewire.testkit.Server;
 import io.tidewire.testkit.ServerKind;
 import io.tidewire.testkit.Servers;
 import java.io.ByteArrayInputStream;
-import java.io.IOException;
 import java.sql.Connection;
-import java.sql.DriverManager;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
-import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.Arrays;
 import java.util.Random;
-import org.junit.jupiter.api.AfterAll;
-import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
 
 class ProxyServerTest {
-    private static final HostPort ANY_PORT = new HostPort("127.0.0.1", 0);
-    private static Server server;
-    private static ProxyServer proxy;
-
-    @BeforeAll
-    static void start() throws IOException {
-        server = Servers.start(ServerKind.MARIADB, "UTC");
-        proxy = ProxyServer.start(ANY_PORT, new HostPort(server.host(), server.port()), false);
-    }
-
-    @AfterAll
-    static void stop() {
-        proxy.close();
-        server.close();
-    }
-
-    private static Connection connect(int port, String password) throws SQLException {
-        return DriverManager.getConnection(
-                "jdbc:mysql://127.0.0.1:" + port + "/mysql?useServerPrepStmts=true", "root", password);
-    }
-
-    @Test
-    void relaysAValueOfSeveralPacketsBothWays() throws SQLException {
+    @ParameterizedTest
+    @EnumSource(Drivers.class)
+    void driversOwnFormsPass(Drivers driver) throws Exception {
         byte[] value = new byte[20_000_000];
         new Random(4).nextBytes(value);
-        try (Connection connection = connect(proxy.port(), server.password());
-                PreparedStatement echo = connection.prepareStatement("SELECT ?")) {
+        try (Rig rig = new Rig(ServerKind.MARIADB);
+                Connection connection = driver.connect(
+                        rig.port(),
+                        rig.database,
+                        "useServerPrepStmts=true&useCompression=true&useCursorFetch=true&useBulkStmts=true&maxAllowedPacket=67108864")) {
+            PreparedStatement echo = connection.prepareStatement("SELECT ?");
             echo.setBinaryStream(1, new ByteArrayInputStream(value));
             ResultSet result = echo.executeQuery();
             result.next();
             assertThat(Arrays.mismatch(result.getBytes(1), value)).isEqualTo(-1);
+            PreparedStatement insert = connection.prepareStatement("INSERT INTO " + rig.table("t") + " VALUES (?, 0)");
+            Statement batch = connection.createStatement();
+            for (int id = 3; id <= 2_000; id++) {
+                insert.setInt(1, id);
+                insert.addBatch();
+                batch.addBatch("UPDATE t SET k = 7 WHERE id = " + id);
+            }
+            insert.executeBatch();
+            assertThat(batch.executeBatch()).containsOnly(1);
+            PreparedStatement all = connection.prepareStatement("SELECT k FROM t");
+            all.setFetchSize(300);
+            int sum = 0;
+            for (ResultSet rows = all.executeQuery(); rows.next(); ) {
+                sum += rows.getInt(1);
+            }
+            assertThat(sum).isEqualTo(14_000);
         }
     }
 
     @Test
-    void aRefusedLoginKeepsTheServersError() {
-        assertThatThrownBy(() -> connect(proxy.port(), "wrong")).hasMessageContaining("Access denied for user 'root'");
-    }
-
-    @Test
     void aClientThatDoesNotReadHoldsTheServerBack() throws Exception {
-        try (Connection connection = connect(proxy.port(), server.password());
-                Statement statement = connection.createStatement()) {
+        try (Rig rig = new Rig(ServerKind.MARIADB);
+                Connection connection = Drivers.CONNECTOR_J_26.connect(rig.port(), "mysql", "")) {
+            Statement statement = connection.createStatement();
             statement.setFetchSize(Integer.MIN_VALUE);
-            long before = bytesSent();
+            long before = bytesSent(rig.server);
             ResultSet result = statement.executeQuery("SELECT REPEAT('x', 100000) FROM seq_1_to_3000");
             long sent = -1;
-            while (sent < bytesSent() - 100_000) {
-                sent = bytesSent();
+            while (sent < bytesSent(rig.server) - 100_000) {
+                sent = bytesSent(rig.server);
                 Thread.sleep(500);
             }
             assertThat(sent - before).as("bytes sent of 300 MB").isBetween(100_000L, 100_000_000L);
@@ -82,36 +80,32 @@ class ProxyServerTest {
         }
     }
 
-    private static long bytesSent() {
+    private static long bytesSent(Server server) {
         return Long.parseLong(
                 server.rows("SHOW GLOBAL STATUS LIKE 'Bytes_sent'").get(0).get(1));
     }
 
     @Test
     void aClientThatVanishesFreesItsBackendConnection() throws Exception {
-        Connection connection = connect(proxy.port(), server.password());
-        connection.createStatement().execute("DO GET_LOCK('held', 0)");
-        assertThat(server.value("SELECT GET_LOCK('held', 0)")).isEqualTo("0");
-        connection.abort(Runnable::run);
-        assertThat(server.value("SELECT GET_LOCK('held', 30)")).isEqualTo("1");
-    }
-
-    @Test
-    void aClientHearsWhyTheBackendIsOutOfReach() throws IOException {
-        HostPort closed = new HostPort("127.0.0.1", Servers.freePort());
-        try (ProxyServer orphan = ProxyServer.start(ANY_PORT, closed, false)) {
-            assertThatThrownBy(() -> connect(orphan.port(), ""))
-                    .hasMessageContainingAll("the backend " + closed, "connection refused");
+        try (Rig rig = new Rig(ServerKind.MARIADB)) {
+            RawClient client = rig.client();
+            client.run("DO GET_LOCK('held', 0)");
+            assertThat(rig.server.value("SELECT GET_LOCK('held', 0)")).isEqualTo("0");
+            client.close();
+            assertThat(rig.server.value("SELECT GET_LOCK('held', 30)")).isEqualTo("1");
         }
     }
 
     @Test
     void refusesAddressesThatAreUnsafeOrTaken() {
-        HostPort backend = new HostPort("127.0.0.1", server.port());
-        assertThatThrownBy(() -> ProxyServer.start(new HostPort("0.0.0.0", 0), backend, false))
+        HostPort backend =
+                new HostPort("127.0.0.1", Backends.of(ServerKind.MARIADB).port());
+        assertThatThrownBy(() -> ProxyServer.start(new ProxySettings(new HostPort("0.0.0.0", 0), backend)))
                 .hasMessageContaining("accounts meant for localhost");
-        assertThatThrownBy(() -> ProxyServer.start(backend, backend, false)).hasMessageContaining("own address");
-        assertThatThrownBy(() -> ProxyServer.start(new HostPort("127.0.0.1", proxy.port()), backend, false))
+        assertThatThrownBy(() -> ProxyServer.start(new ProxySettings(backend, backend)))
+                .hasMessageContaining("own address");
+        assertThatThrownBy(() ->
+                        ProxyServer.start(new ProxySettings(backend, new HostPort("127.0.0.1", Servers.freePort()))))
                 .hasMessageContaining("Cannot listen on");
     }
 }

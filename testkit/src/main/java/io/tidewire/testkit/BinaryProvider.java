@@ -47,7 +47,8 @@ record BinaryProvider(ServerKind kind, Path binary, Map<String, String> environm
         Path folder = Files.createTempDirectory("tidewire-");
         try {
             int port = Servers.freePort();
-            ProcessBuilder server = command(kind == ServerKind.TIDB ? tidb(folder, port) : mysql(folder, port, options))
+            ProcessBuilder server = command(
+                            kind == ServerKind.TIDB ? tidb(folder, port, options) : mysql(folder, port, options))
                     .directory(folder.toFile())
                     .redirectErrorStream(true)
                     .redirectOutput(folder.resolve("log").toFile());
@@ -59,8 +60,10 @@ record BinaryProvider(ServerKind kind, Path binary, Map<String, String> environm
         }
     }
 
-    private List<String> tidb(Path folder, int port) throws IOException {
-        Path config = Files.writeString(folder.resolve("tidb.toml"), "tmp-storage-path = '" + folder + "/spill'\n");
+    private List<String> tidb(Path folder, int port, List<String> settings) throws IOException {
+        Path config = Files.writeString(
+                folder.resolve("tidb.toml"),
+                "tmp-storage-path = '" + folder + "/spill'\n" + String.join("\n", settings));
         return List.of(
                 binary.toString(),
                 "-config=" + config,

@@ -12,6 +12,9 @@ import java.util.Map;
 
 /** A main class of this JVM's class path, run as a process of its own so that it can be killed. */
 public final class JavaProcess implements AutoCloseable {
+    /** JVM options for a process that starts often and does little. */
+    public static final List<String> QUICK_START = List.of("-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC");
+
     private final Process process;
     private final Path out;
     private final Path err;
@@ -21,7 +24,7 @@ public final class JavaProcess implements AutoCloseable {
             List<String> jvmOptions, Map<String, String> environment, Class<?> main, List<String> arguments) {
         List<String> line = new ArrayList<>();
         line.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
-        line.addAll(List.of("-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"));
+
         line.addAll(jvmOptions);
         line.addAll(List.of("-cp", System.getProperty("java.class.path"), main.getName()));
         line.addAll(arguments);
@@ -40,6 +43,15 @@ public final class JavaProcess implements AutoCloseable {
 
     public boolean alive() {
         return process.isAlive();
+    }
+
+    /** Sends SIGTERM. */
+    public void terminate() {
+        process.destroy();
+    }
+
+    public long pid() {
+        return process.pid();
     }
 
     /** Waits for the process to end and gives its exit code. */

@@ -12,11 +12,11 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /** Finds and runs other programs. */
-final class Programs {
+public final class Programs {
     private Programs() {}
 
     /** Looks on the PATH, and in /usr/sbin, where packages put servers but ordinary users' PATH does not reach. */
-    static Optional<Path> find(String name) {
+    public static Optional<Path> find(String name) {
         String path = System.getenv().getOrDefault("PATH", "") + File.pathSeparator + "/usr/sbin";
         return Pattern.compile(File.pathSeparator)
                 .splitAsStream(path)
@@ -26,7 +26,7 @@ final class Programs {
     }
 
     /** Runs a program to its end and gives what it printed. Fails unless it exits with 0. */
-    static String run(ProcessBuilder command) throws IOException {
+    public static String run(ProcessBuilder command) throws IOException {
         Process process = command.redirectErrorStream(true).start();
         process.getOutputStream().close();
         String output = new String(process.getInputStream().readAllBytes(), UTF_8);

@@ -26,7 +26,7 @@ interface Provider {
      * Starts a server.
      *
      * @param zone the value of TZ for it
-     * @param options command-line options for MySQL or MariaDB; TiDB gets none
+     * @param options command-line options for MySQL or MariaDB, or lines of TiDB's configuration file
      */
     Instance start(String zone, List<String> options) throws IOException;
 }

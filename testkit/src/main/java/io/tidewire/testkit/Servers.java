@@ -21,6 +21,11 @@ public final class Servers {
         return provider(kind).isPresent();
     }
 
+    /** Whether that kind runs as a process of this machine, so that it can read its files and see its addresses. */
+    public static boolean isLocal(ServerKind kind) {
+        return provider(kind).filter(BinaryProvider.class::isInstance).isPresent();
+    }
+
     /** What to do where a kind of server is not available. */
     public static String howToGet(ServerKind kind) {
         return "No " + kind + " server was found. Install it so that " + kind.binary + " is on the PATH, or set "
@@ -31,7 +36,7 @@ public final class Servers {
      * Starts an empty server with row-format binary logging, and prints which one it is.
      *
      * @param zone its system time zone, such as America/New_York
-     * @param options more options for MySQL or MariaDB, which override ours
+     * @param options more options for MySQL or MariaDB, which override ours, or lines of TiDB's configuration file
      */
     public static Server start(ServerKind kind, String zone, String... options) {
         Provider provider = provider(kind).orElseThrow(() -> new NoServerException(howToGet(kind)));
@@ -45,6 +50,9 @@ public final class Servers {
                 "--sync-binlog=0"));
         if (kind == ServerKind.MYSQL) {
             all.addAll(List.of("--gtid-mode=ON", "--enforce-gtid-consistency=ON"));
+        }
+        if (kind == ServerKind.TIDB) {
+            all.clear();
         }
         all.addAll(List.of(options));
         try {

@@ -4,6 +4,7 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.tidewire.core.io.HostPort;
 import io.tidewire.proxy.ProxyServer;
+import io.tidewire.proxy.settings.ProxySettings;
 import io.tidewire.testkit.Server;
 import io.tidewire.testkit.ServerKind;
 import io.tidewire.testkit.Servers;
@@ -82,7 +83,7 @@ public enum Route {
     public static ProxyServer proxyFor(Server server, int port) {
         try {
             return ProxyServer.start(
-                    new HostPort("127.0.0.1", port), new HostPort(server.host(), server.port()), false);
+                    new ProxySettings(new HostPort("127.0.0.1", port), new HostPort(server.host(), server.port())));
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }

@@ -7,11 +7,18 @@ import io.tidewire.testkit.JavaProcess;
 import java.util.List;
 import java.util.Map;
 import java.util.function.BooleanSupplier;
+import java.util.stream.Stream;
 
 /** Runs the tidewire command as a process, under a zone, locale and charset that no server has. */
 public final class Tidewire {
-    private static final List<String> JVM =
-            List.of("-Duser.timezone=Pacific/Chatham", "-Duser.language=tr", "-Dfile.encoding=US-ASCII", "-Xmx128m");
+    private static final List<String> JVM = Stream.concat(
+                    JavaProcess.QUICK_START.stream(),
+                    Stream.of(
+                            "-Duser.timezone=Pacific/Chatham",
+                            "-Duser.language=tr",
+                            "-Dfile.encoding=US-ASCII",
+                            "-Xmx128m"))
+            .toList();
 
     /** How a run ended. */
     public record Result(int exitCode, String out, String err) {}

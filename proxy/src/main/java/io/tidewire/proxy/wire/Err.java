@@ -1,0 +1,55 @@
+package io.tidewire.proxy.wire;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.nio.CharBuffer;
+import java.util.Arrays;
+
+/** The errors that the proxy raises itself. Drivers and pools take SQLSTATE class 08 for a broken connection. */
+public enum Err {
+    TOO_MANY_CONNECTIONS(1040, "08004"),
+    HANDSHAKE(1043, "08S01"),
+    SHUTDOWN(1053, "08S01"),
+    NOT_REPEATED(1105, "HY000"),
+    LINK_LOST(1158, "08S01"),
+    LINK_STALLED(1159, "08S01"),
+    INTERRUPTED(1317, "70100"),
+    MALFORMED(1835, "08S01");
+
+    public static final int TYPE = 0xFF;
+
+    /** The C client's buffer for a message. */
+    private static final int LONGEST_MESSAGE = 511;
+
+    private final int code;
+    private final String state;
+
+    Err(int code, String state) {
+        this.code = code;
+        this.state = state;
+    }
+
+    public byte[] payload(String message) {
+        return encode("#" + state, message);
+    }
+
+    /** The form that stands in place of a greeting. It has no SQLSTATE, as no protocol version is agreed yet. */
+    public byte[] refusal(String message) {
+        return encode("", message);
+    }
+
+    private byte[] encode(String prefix, String message) {
+        ByteBuffer out =
+                ByteBuffer.allocate(3 + prefix.length() + LONGEST_MESSAGE).order(ByteOrder.LITTLE_ENDIAN);
+        out.put((byte) TYPE).putShort((short) code);
+        UTF_8.newEncoder().encode(CharBuffer.wrap(prefix + "Tidewire proxy: " + message), out, true);
+        return Arrays.copyOf(out.array(), out.position());
+    }
+
+    /** The number in any ERR packet. */
+    public static int codeOf(byte[] payload) {
+        return new Fields(payload).skip(1).u16();
+    }
+}

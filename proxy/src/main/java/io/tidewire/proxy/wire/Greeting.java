@@ -1,0 +1,89 @@
+package io.tidewire.proxy.wire;
+
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.Unpooled;
+import io.tidewire.core.sql.Syntax;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.IntStream;
+
+/** The server's first packet. Clients get the server's own salt, version and connection id, so that KILL works. */
+public final class Greeting {
+    private static final int PROTOCOL = 10;
+    private static final Pattern VERSION = Pattern.compile("(?:5\\.5\\.5-)?(\\d{1,2})\\.(\\d{1,2})\\.(\\d{1,2})");
+
+    /** Offsets from the lower half of the capabilities. */
+    private static final int UPPER_HALF = 5;
+
+    private static final int MARIADB_FLAGS = 14;
+
+    private final byte[] payload;
+    private final String version;
+    private final long connectionId;
+    private final int capabilitiesAt;
+    private final int capabilities;
+    private final String salt;
+    private final String plugin;
+
+    public Greeting(byte[] payload) {
+        this.payload = payload;
+        Fields in = new Fields(payload);
+        if (in.u8() != PROTOCOL) {
+            throw new MalformedPacketException("something other than a MySQL greeting");
+        }
+        version = in.terminated();
+        connectionId = Integer.toUnsignedLong(in.i32());
+        String saltHead = in.text(8);
+        capabilitiesAt = payload.length - in.skip(1).remaining();
+        capabilities = in.u16() | in.skip(3).u16() << 16;
+        int saltTail = Math.max(13, in.u8() - 8);
+        salt = saltHead + in.skip(10).text(saltTail - 1L);
+        plugin = in.skip(1).terminated();
+    }
+
+    /** The packet for a client, without the capabilities that the proxy cannot follow. */
+    public byte[] forClient(boolean offerTls) {
+        int offered = (capabilities & Capabilities.RELAYED) | (offerTls ? Capabilities.SSL : 0);
+        ByteBuf out = Unpooled.wrappedBuffer(payload.clone());
+        out.setShortLE(capabilitiesAt, offered).setShortLE(capabilitiesAt + UPPER_HALF, offered >>> 16);
+        int more = capabilitiesAt + MARIADB_FLAGS;
+        return out.setIntLE(more, out.getIntLE(more) & Capabilities.RELAYED_OF_MARIADB)
+                .array();
+    }
+
+    int capabilities() {
+        return capabilities;
+    }
+
+    public boolean offersTls() {
+        return (capabilities & Capabilities.SSL) != 0;
+    }
+
+    public long connectionId() {
+        return connectionId;
+    }
+
+    public String salt() {
+        return salt;
+    }
+
+    public String plugin() {
+        return plugin;
+    }
+
+    public boolean isTidb() {
+        return version.contains("TiDB");
+    }
+
+    /** How the server reads versioned comments. TiDB runs them all. */
+    public Syntax syntax() {
+        Matcher parts = VERSION.matcher(version);
+        if (isTidb() || !parts.lookingAt()) {
+            return Syntax.DEFAULT;
+        }
+        int number = IntStream.rangeClosed(1, 3)
+                .map(i -> Integer.parseInt(parts.group(i)))
+                .reduce(0, (high, low) -> high * 100 + low);
+        return Syntax.DEFAULT.onServer(version.contains("MariaDB"), number);
+    }
+}
