@@ -22,6 +22,7 @@
     <module>replicator</module>
     <module>cli</module>
     <module>examples</module>
+    <module>benchmarks</module>
   </modules>
 
   <properties>

@@ -1,0 +1,113 @@
+package io.tidewire.benchmarks;
+
+import io.tidewire.testkit.Haproxy;
+import io.tidewire.testkit.Programs;
+import io.tidewire.testkit.Server;
+import io.tidewire.testkit.ServerKind;
+import io.tidewire.testkit.Servers;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.List;
+import java.util.function.Function;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.IntStream;
+
+/**
+ * The proxy beside HAProxy in TCP mode, in front of one MariaDB. They take turns, so that a drift of the machine hits
+ * all alike. HAProxy runs with its default threads and with one, and the better of the two counts.
+ */
+final class ProxySpeed {
+    private static final int ROUNDS = 7;
+    private static final int SECONDS = 4;
+    private static final Pattern RESULT =
+            Pattern.compile("(?s)queries: +\\d+ +\\(([\\d.]+) per sec.*99th percentile: +([\\d.]+)");
+
+    /** A rate, and the 99th percentile in milliseconds where there is one. */
+    private record Sample(double rate, double p99) {}
+
+    private interface Workload {
+        Sample run(int port) throws Exception;
+    }
+
+    private final Server server;
+    private final List<Integer> ports;
+
+    private ProxySpeed(Server server, List<Integer> ports) {
+        this.server = server;
+        this.ports = ports;
+    }
+
+    static void run() throws Exception {
+        try (Server server = Servers.start(ServerKind.MARIADB, "UTC", "--max-connections=1000");
+                ProxyProcess proxy = new ProxyProcess(server);
+                Haproxy threaded = new Haproxy(server);
+                Haproxy single = new Haproxy(server, "nbthread 1")) {
+            server.execute("CREATE DATABASE sbtest");
+            ProxySpeed speed = new ProxySpeed(server, List.of(proxy.port, threaded.port(), single.port()));
+            speed.sysbench(server.port(), "prepare");
+            for (int warmUp = 0; warmUp < 4; warmUp++) {
+                speed.pointSelects(proxy.port, 16);
+            }
+            Benchmarks.print(
+                    "| Workload | Tidewire | HAProxy | Ratio: median (range) | p99 in ms: Tidewire, HAProxy |%n|---|---|---|---|---|");
+            for (int connections : List.of(1, 16, 256)) {
+                speed.compare(
+                        "Point selects a second, connections: " + connections,
+                        port -> speed.pointSelects(port, connections));
+            }
+            speed.compare(
+                    "MB a second in rows of 100 bytes",
+                    port -> new Sample(Streams.read(server, port, 5_000_000, 100, 0), 0));
+            speed.compare(
+                    "MB a second in rows of 100 KB",
+                    port -> new Sample(Streams.read(server, port, 10_000, 100_000, 0), 0));
+            proxy.requireAlive();
+        }
+    }
+
+    private void compare(String title, Workload workload) throws Exception {
+        List<List<Sample>> samples = List.of(new ArrayList<>(), new ArrayList<>(), new ArrayList<>());
+        for (int turn = 0; turn < ROUNDS * ports.size(); turn++) {
+            int who = (turn + turn / ports.size()) % ports.size();
+            samples.get(who).add(workload.run(ports.get(who)));
+        }
+        List<Sample> ours = samples.get(0);
+        List<Sample> peer =
+                Collections.max(samples.subList(1, 3), Comparator.comparing(all -> median(all, Sample::rate)));
+        List<Double> ratios = IntStream.range(0, ROUNDS)
+                .mapToObj(i -> ours.get(i).rate() / peer.get(i).rate())
+                .toList();
+        Benchmarks.print(
+                "| %s | %,.0f | %,.0f | %.2f (%.2f to %.2f) | %s |",
+                title,
+                median(ours, Sample::rate),
+                median(peer, Sample::rate),
+                Benchmarks.median(ratios),
+                Collections.min(ratios),
+                Collections.max(ratios),
+                ours.get(0).p99() == 0 ? "" : median(ours, Sample::p99) + ", " + median(peer, Sample::p99));
+    }
+
+    private static double median(List<Sample> samples, Function<Sample, Double> figure) {
+        return Benchmarks.median(samples.stream().map(figure).toList());
+    }
+
+    private Sample pointSelects(int port, int connections) throws IOException {
+        String report = sysbench(port, "--threads=" + connections + " --time=" + SECONDS + " --percentile=99 run");
+        Matcher result = RESULT.matcher(report);
+        if (!result.find()) {
+            throw new IllegalStateException("sysbench printed no result: " + report);
+        }
+        return new Sample(Double.parseDouble(result.group(1)), Double.parseDouble(result.group(2)));
+    }
+
+    private String sysbench(int port, String more) throws IOException {
+        return Programs.run(new ProcessBuilder(
+                ("sysbench oltp_point_select --table-size=100000 --mysql-host=127.0.0.1 --mysql-user=root"
+                                + " --mysql-password=" + server.password() + " --mysql-port=" + port + " " + more)
+                        .split(" ")));
+    }
+}
