@@ -2,10 +2,13 @@ package io.tidewire.proxy;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.tidewire.proxy.support.Log;
 import io.tidewire.proxy.support.Rig;
 import io.tidewire.proxy.support.Scripts;
 import io.tidewire.testkit.ServerKind;
+import java.util.concurrent.FutureTask;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.MethodSource;
@@ -36,6 +39,22 @@ class OtherClientsTest {
             assertThat(outcome).isEqualTo("ok");
             assertThat(rig.indexes("t")).isEqualTo(1);
             assertThat(client.send(rig, "app", "SELECT missing FROM t", "")).isEqualTo("1054");
+        }
+    }
+
+    @Test
+    void aPoolOfMysql2RetriesWithItsFirstConnectionStillOpen() throws Exception {
+        Scripts client = Scripts.MYSQL2.orSkip();
+        try (Log log = new Log();
+                Rig rig = new Rig(ServerKind.MARIADB)) {
+            rig.hold(rig.table("t"));
+            FutureTask<String> retrying =
+                    new FutureTask<>(() -> client.send(rig, "app", "ALTER TABLE t ADD INDEX (k)", "retry"));
+            new Thread(retrying).start();
+            log.await("Holding", 2);
+            rig.release();
+            assertThat(retrying.get()).isEqualTo("ok");
+            assertThat(rig.indexes("t")).isEqualTo(1);
         }
     }
 }

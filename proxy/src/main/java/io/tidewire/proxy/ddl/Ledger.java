@@ -15,6 +15,9 @@ public final class Ledger {
     /** How long after its end an unheard outcome answers a retry. */
     public static final Duration MEMORY = Duration.ofSeconds(60);
 
+    /** A copy that comes sooner was sent beside the first, and not for want of its answer. */
+    private static final Duration SHORTEST_TIMEOUT = Duration.ofMillis(500);
+
     private static final int MOST_REMEMBERED = 10_000;
 
     /** A session with a DDL to run. The ledger calls it on any thread, and with its lock held. */
@@ -23,6 +26,9 @@ public final class Ledger {
         long connectionId();
 
         InetAddress host();
+
+        /** Whether its client keeps the connection open when it gives up, so that only a retry shows that it has. */
+        boolean givesUpSilently();
 
         /** The attempt that it was held behind has ended. With no outcome, that one's client heard it: ask again. */
         void released(@Nullable Outcome outcome);
@@ -43,6 +49,7 @@ public final class Ledger {
 
         private boolean abandoned;
         private @Nullable Outcome outcome;
+        private long startedAt;
         private long endedAt;
 
         private Attempt(Ddl ddl, Sender owner) {
@@ -80,6 +87,7 @@ public final class Ledger {
     public synchronized Attempt admit(Ddl ddl, Sender sender, boolean mayBlockOthers) {
         unheard.removeIf(attempt -> nanoClock.getAsLong() - attempt.endedAt > MEMORY.toNanos());
         for (Attempt first : running) {
+            first.abandoned |= isCopy(ddl, first) && isRetryOfSilentClient(first, sender);
             if (isCopy(ddl, first) && (first.abandoned || !mayBlockOthers)) {
                 first.held.add(sender);
                 return first;
@@ -96,8 +104,15 @@ public final class Ledger {
         Stream.concat(running.stream(), unheard.stream())
                 .filter(earlier -> ddl.overlaps(earlier.ddl))
                 .forEach(earlier -> earlier.overtakenBy.add(attempt));
+        attempt.startedAt = nanoClock.getAsLong();
         running.add(attempt);
         return attempt;
+    }
+
+    private boolean isRetryOfSilentClient(Attempt first, Sender sender) {
+        return first.owner.givesUpSilently()
+                && first.owner.host().equals(sender.host())
+                && nanoClock.getAsLong() - first.startedAt >= SHORTEST_TIMEOUT.toNanos();
     }
 
     private static boolean isCopy(Ddl ddl, Attempt first) {

@@ -29,4 +29,9 @@ public final class WaitingClients {
     public static boolean joinsBatches(Identity client) {
         return client.clientName().startsWith("MySQL Connector");
     }
+
+    /** The timeout of mysql2 fails the call, and leaves the connection waiting for an answer that nobody will hear. */
+    public static boolean givesUpSilently(Identity client) {
+        return client.clientName().equals("Node-MySQL-2");
+    }
 }

@@ -6,6 +6,7 @@ import io.netty.util.concurrent.ScheduledFuture;
 import io.tidewire.proxy.ddl.Ddl;
 import io.tidewire.proxy.ddl.Ledger;
 import io.tidewire.proxy.ddl.Outcome;
+import io.tidewire.proxy.ddl.WaitingClients;
 import io.tidewire.proxy.wire.Command;
 import io.tidewire.proxy.wire.Err;
 import io.tidewire.proxy.wire.Ok;
@@ -49,6 +50,7 @@ final class DdlRun implements Ledger.Sender {
     private final Ledger ledger;
     private final InetAddress host;
     private final int packetBytes;
+    private final boolean givesUpSilently;
     private final List<Ok> results = new ArrayList<>();
     private State state = State.HELD;
     private boolean keepsAlive;
@@ -67,6 +69,7 @@ final class DdlRun implements Ledger.Sender {
         link = conversation.link;
         ledger = link.sessions.ledger;
         host = link.client.remote().getAddress();
+        givesUpSilently = WaitingClients.givesUpSilently(conversation.identity());
     }
 
     void start() {
@@ -201,6 +204,11 @@ final class DdlRun implements Ledger.Sender {
     @Override
     public InetAddress host() {
         return host;
+    }
+
+    @Override
+    public boolean givesUpSilently() {
+        return givesUpSilently;
     }
 
     @Override

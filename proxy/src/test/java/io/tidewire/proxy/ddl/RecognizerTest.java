@@ -154,6 +154,11 @@ class RecognizerTest {
         }
 
         @Override
+        public boolean givesUpSilently() {
+            return false;
+        }
+
+        @Override
         public void released(Outcome outcome) {}
 
         @Override

@@ -67,7 +67,7 @@ public enum Scripts {
         return org.junit.jupiter.api.Assumptions.abort(what + " is not installed");
     }
 
-    /** Gives "ok", "timeout", or the error's number. The form is Go's: exec, query or prepared. */
+    /** Gives "ok", "timeout", or the error's number. The form is exec, query or prepared for Go, or retry for mysql2. */
     public String send(Rig rig, String user, String sql, String form) throws IOException, InterruptedException {
         List<String> line = new ArrayList<>(program);
         line.addAll(
