@@ -18,6 +18,7 @@
   <modules>
     <module>core</module>
     <module>testkit</module>
+    <module>agent</module>
     <module>proxy</module>
     <module>replicator</module>
     <module>cli</module>
@@ -138,6 +139,55 @@
                 <includeScope>runtime</includeScope>
                 <regenerateFile>true</regenerateFile>
                 <outputFile>${project.build.directory}/classpath</outputFile>
+              </configuration>
+            </execution>
+            <execution>
+              <!-- A module whose tests load these drivers gives this a phase. -->
+              <id>drivers</id>
+              <phase>none</phase>
+              <goals>
+                <goal>copy</goal>
+              </goals>
+              <configuration>
+                <skip>${maven.test.skip}</skip>
+                <outputDirectory>${project.build.directory}/drivers</outputDirectory>
+                <artifactItems>
+                  <artifactItem>
+                    <groupId>mysql</groupId>
+                    <artifactId>mysql-connector-java</artifactId>
+                    <version>5.1.49</version>
+                  </artifactItem>
+                  <artifactItem>
+                    <groupId>com.mysql</groupId>
+                    <artifactId>mysql-connector-j</artifactId>
+                    <version>8.0.33</version>
+                  </artifactItem>
+                  <artifactItem>
+                    <groupId>com.mysql</groupId>
+                    <artifactId>mysql-connector-j</artifactId>
+                    <version>9.7.0</version>
+                  </artifactItem>
+                  <artifactItem>
+                    <groupId>com.mysql</groupId>
+                    <artifactId>mysql-connector-j</artifactId>
+                    <version>26.10.0</version>
+                  </artifactItem>
+                  <artifactItem>
+                    <groupId>org.mariadb.jdbc</groupId>
+                    <artifactId>mariadb-java-client</artifactId>
+                    <version>2.7.15</version>
+                  </artifactItem>
+                  <artifactItem>
+                    <groupId>org.mariadb.jdbc</groupId>
+                    <artifactId>mariadb-java-client</artifactId>
+                    <version>3.5.11</version>
+                  </artifactItem>
+                  <artifactItem>
+                    <groupId>org.mariadb.jdbc</groupId>
+                    <artifactId>mariadb-java-client</artifactId>
+                    <version>4.0.0</version>
+                  </artifactItem>
+                </artifactItems>
               </configuration>
             </execution>
           </executions>

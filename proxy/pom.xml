@@ -66,48 +66,8 @@
         <artifactId>maven-dependency-plugin</artifactId>
         <executions>
           <execution>
-            <!-- The tests load each of these drivers in a class loader of its own. -->
             <id>drivers</id>
             <phase>process-test-resources</phase>
-            <goals>
-              <goal>copy</goal>
-            </goals>
-            <configuration>
-              <skip>${maven.test.skip}</skip>
-              <outputDirectory>${project.build.directory}/drivers</outputDirectory>
-              <artifactItems>
-                <artifactItem>
-                  <groupId>mysql</groupId>
-                  <artifactId>mysql-connector-java</artifactId>
-                  <version>5.1.49</version>
-                </artifactItem>
-                <artifactItem>
-                  <groupId>com.mysql</groupId>
-                  <artifactId>mysql-connector-j</artifactId>
-                  <version>8.0.33</version>
-                </artifactItem>
-                <artifactItem>
-                  <groupId>com.mysql</groupId>
-                  <artifactId>mysql-connector-j</artifactId>
-                  <version>26.10.0</version>
-                </artifactItem>
-                <artifactItem>
-                  <groupId>org.mariadb.jdbc</groupId>
-                  <artifactId>mariadb-java-client</artifactId>
-                  <version>2.7.15</version>
-                </artifactItem>
-                <artifactItem>
-                  <groupId>org.mariadb.jdbc</groupId>
-                  <artifactId>mariadb-java-client</artifactId>
-                  <version>3.5.11</version>
-                </artifactItem>
-                <artifactItem>
-                  <groupId>org.mariadb.jdbc</groupId>
-                  <artifactId>mariadb-java-client</artifactId>
-                  <version>4.0.0</version>
-                </artifactItem>
-              </artifactItems>
-            </configuration>
           </execution>
         </executions>
       </plugin>

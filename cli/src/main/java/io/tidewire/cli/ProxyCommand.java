@@ -116,7 +116,7 @@ final class ProxyCommand implements Callable<Integer> {
                 proxyProtocol,
                 exposeLoopbackBackend);
         System.getProperties().putIfAbsent("io.netty.leakDetection.level", "disabled"); // the tests look for leaks
-PrometheusMeterRegistry registry = new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);
+        PrometheusMeterRegistry registry = new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);
         try (ProxyServer proxy = http == null ? ProxyServer.start(settings) : ProxyServer.start(settings, registry);
                 HttpEndpoint endpoint = http == null ? null : new HttpEndpoint(http, registry, proxy::isListening)) {
             Runtime.getRuntime().addShutdownHook(new Thread(() -> drainAndExit(proxy)));

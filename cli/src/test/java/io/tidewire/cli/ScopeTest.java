@@ -158,4 +158,21 @@ class ScopeTest {
             }
         }
     }
+
+    @Test
+    void theAgentChangesNothingForTheReplicator() throws Exception {
+        try (Task task = ROUTE.newTask()) {
+            task.onSource("CREATE TABLE t (ts TIMESTAMP(6), at DATETIME);\nINSERT INTO t VALUES (NOW(6), NOW());");
+            try (JavaProcess replicator = Tidewire.startWithAgent(
+                    task.arguments("replicate", ROUTE.source().url(), ROUTE.targetUrl()))) {
+                Tidewire.await(replicator, () -> replicator.err().contains("Following"));
+                task.onSource("ALTER TABLE t ADD added DATETIME DEFAULT NOW();\nINSERT INTO t (ts) VALUES (NOW(6));");
+                Tidewire.await(
+                        replicator,
+                        () -> task.targetValue("SELECT COUNT(*) FROM @.t").equals("2"));
+                assertThat(replicator.err()).containsOnlyOnce("Tidewire agent");
+            }
+            task.assertEqual();
+        }
+    }
 }

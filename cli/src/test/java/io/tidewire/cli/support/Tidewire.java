@@ -1,9 +1,12 @@
 package io.tidewire.cli.support;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.tidewire.cli.Main;
+import io.tidewire.testkit.AgentJar;
 import io.tidewire.testkit.JavaProcess;
+import java.nio.file.Files;
 import java.util.List;
 import java.util.Map;
 import java.util.function.BooleanSupplier;
@@ -27,6 +30,12 @@ public final class Tidewire {
 
     public static JavaProcess start(List<String> arguments) {
         return new JavaProcess(JVM, Map.of(), Main.class, arguments);
+    }
+
+    /** Under the agent, which sets the zone of each session. */
+    public static JavaProcess startWithAgent(List<String> arguments) {
+        assumeTrue(Files.exists(AgentJar.path()), AgentJar.HOW_TO_GET);
+        return new JavaProcess(List.of(AgentJar.option() + "=timezone=Asia/Tokyo"), Map.of(), Main.class, arguments);
     }
 
     public static Result run(List<String> arguments) throws InterruptedException {

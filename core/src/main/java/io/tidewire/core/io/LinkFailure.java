@@ -68,7 +68,8 @@ public final class LinkFailure {
         return chain.stream().anyMatch(SSLException.class::isInstance) ? Cause.TLS : Cause.OTHER;
     }
 
-    private static String explain(Throwable error, long timeoutMillis) {
+    /** The cause alone, in words. */
+    public static String explain(Throwable error, long timeoutMillis) {
         List<Throwable> chain = chain(error);
         String reported = reported(chain.get(chain.size() - 1));
         switch (causeOf(error)) {
@@ -95,7 +96,8 @@ public final class LinkFailure {
         }
     }
 
-    private static List<Throwable> chain(Throwable error) {
+    /** An error and its causes, outermost first. */
+    public static List<Throwable> chain(Throwable error) {
         List<Throwable> chain = new ArrayList<>();
         for (Throwable link = error; link != null && chain.size() < MAX_CAUSES; link = link.getCause()) {
             chain.add(link);

@@ -1,0 +1,31 @@
+package io.tidewire.agent;
+
+import java.io.File;
+import java.lang.instrument.Instrumentation;
+import java.net.URL;
+import java.util.jar.JarFile;
+import org.jspecify.annotations.Nullable;
+
+/** The entry point of -javaagent. */
+public final class Agent {
+    private Agent() {}
+
+    /**
+     * The JDK's classes, and drivers in any class loader, have to see the agent's. The manifest puts the jar on the boot
+     * class path for that, but only under its own name.
+     */
+    public static void premain(@Nullable String options, Instrumentation instrumentation) {
+        try {
+            if (Agent.class.getClassLoader() != null) {
+                URL jar = Agent.class.getProtectionDomain().getCodeSource().getLocation();
+                instrumentation.appendToBootstrapClassLoaderSearch(new JarFile(new File(jar.toURI())));
+            }
+            Class.forName("io.tidewire.agent.Installer", true, null)
+                    .getMethod("install", String.class, Instrumentation.class)
+                    .invoke(null, options == null ? "" : options, instrumentation);
+        } catch (Exception | LinkageError e) {
+            System.err.println("Tidewire agent: cannot start, so the application runs without it: "
+                    + (e.getCause() == null ? e : e.getCause()));
+        }
+    }
+}

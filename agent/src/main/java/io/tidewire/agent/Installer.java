@@ -1,0 +1,57 @@
+package io.tidewire.agent;
+
+import io.tidewire.agent.support.Reflect;
+import io.tidewire.agent.support.Report;
+import io.tidewire.agent.weave.DriverWeaver;
+import io.tidewire.agent.weave.JdkWeaver;
+import io.tidewire.agent.zone.ZoneHold;
+import java.lang.instrument.Instrumentation;
+import java.lang.instrument.UnmodifiableClassException;
+import java.util.TimeZone;
+import org.jspecify.annotations.Nullable;
+
+/** Starts the agent, once. */
+public final class Installer {
+    private static final int BAD_OPTION = 2;
+
+    private static @Nullable String installedWith;
+
+    private Installer() {}
+
+    /** Called by {@link Agent}, from the boot class path. */
+    public static synchronized void install(String text, Instrumentation instrumentation)
+            throws UnmodifiableClassException {
+        Options options;
+        try {
+            options = Options.parse(text);
+        } catch (IllegalArgumentException e) {
+            Report.say(String.valueOf(e.getMessage()));
+            System.exit(BAD_OPTION);
+            return;
+        }
+        if (installedWith != null) {
+            if (!text.isEmpty() && !text.equals(installedWith)) {
+                Report.say("it is attached twice, and the second's options (" + text + ") are ignored.");
+            }
+            return;
+        }
+        installedWith = text;
+        Reflect.use(instrumentation);
+        instrumentation.addTransformer(new DriverWeaver(), false);
+        instrumentation.addTransformer(new JdkWeaver(), true);
+        String zone = "time zones are left alone";
+        if (options.holdsZone()) {
+            // Nothing has moved yet if this fails.
+            instrumentation.retransformClasses(TimeZone.class);
+            zone = ZoneHold.start(options.zone());
+        }
+        Report.say("DDL has no read timeout, link failures name their cause, and " + zone + ".");
+        for (Class<?> loaded : instrumentation.getAllLoadedClasses()) {
+            if (loaded.getName().equals("java.lang.management.ManagementFactory")) {
+                instrumentation.retransformClasses(loaded);
+            } else if (DriverWeaver.isDriver(loaded.getName().replace('.', '/'))) {
+                Report.say(loaded.getName() + " was loaded before it, and is not covered. Put this -javaagent first.");
+            }
+        }
+    }
+}

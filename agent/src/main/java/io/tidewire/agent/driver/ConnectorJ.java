@@ -1,0 +1,61 @@
+package io.tidewire.agent.driver;
+
+import io.tidewire.agent.driver.Point.Role;
+import io.tidewire.agent.support.Reflect;
+import java.net.Socket;
+import java.util.TimeZone;
+
+/** Connector/J 8 and later. Its settings hold the link, as they are all that reaches the maker of its exceptions. */
+final class ConnectorJ extends ConnectorJLine {
+    private static final String CJ = "com/mysql/cj/";
+
+    ConnectorJ() {
+        super(
+                CJ + "jdbc/NonRegisteringDriver",
+                CJ + "conf/DefaultPropertySet",
+                new Point(Role.CONNECT, CJ + "jdbc/ConnectionImpl", "createNewIO", "propertySet"),
+                new Point(Role.LOGGED_IN, CJ + "jdbc/ConnectionImpl", "initializePropsFromServer", "propertySet"),
+                new Point(Role.RESET, CJ + "jdbc/ConnectionImpl", "changeUser|resetServerState", "propertySet"),
+                new Point(Role.STATEMENT, CJ + "NativeSession", "execSQL", "propertySet", "String", "Query"),
+                new Point(Role.COMMAND, CJ + "NativeSession", "ping", "propertySet"),
+                new Point(Role.WATCH, CJ + "NativeSession", "checkClosed", "propertySet"),
+                new Point(Role.STATEMENT, CJ + "ServerPreparedQuery", "serverExecute", "session.propertySet"),
+                new Point(Role.COMMAND, CJ + "ServerPreparedQuery", "serverPrepare", "session.propertySet"),
+                new Point(Role.BATCH, CJ + "jdbc/StatementImpl", "executeBatchInternal", "session.propertySet"),
+                new Point(
+                        Role.BATCH, CJ + "jdbc/ClientPreparedStatement", "executeBatchInternal", "session.propertySet"),
+                new Point(Role.WATCH, CJ + "protocol/a/result/ResultsetRowsStreaming", "next", "protocol.propertySet"),
+                new Point(
+                        Role.MAKES_FAILURE,
+                        CJ + "exceptions/ExceptionFactory",
+                        "createCommunicationsException",
+                        "",
+                        "PropertySet"));
+    }
+
+    @Override
+    public int connectTimeout(Object connection) throws ReflectiveOperationException {
+        return (Integer) Reflect.ask(
+                Reflect.ask(Reflect.get(connection, "propertySet"), "getIntegerProperty", "connectTimeout"),
+                "getValue");
+    }
+
+    @Override
+    public int socketTimeout(Object connection) throws ReflectiveOperationException {
+        return (Integer) Reflect.ask(Reflect.get(connection, "session"), "getSocketTimeout");
+    }
+
+    @Override
+    public Socket socket(Object connection) throws ReflectiveOperationException {
+        return (Socket) Reflect.get(connection, "session.protocol.socketConnection.mysqlSocket");
+    }
+
+    @Override
+    public void setZone(Object connection, TimeZone zone) throws ReflectiveOperationException {
+        Object session = Reflect.get(connection, "session.protocol.serverSession");
+        // The name changed in 8.0.23.
+        if (!Reflect.set(session, "sessionTimeZone", zone) && !Reflect.set(session, "serverTimeZone", zone)) {
+            throw new NoSuchFieldException("sessionTimeZone");
+        }
+    }
+}

@@ -1,0 +1,38 @@
+package io.tidewire.agent.driver;
+
+import io.tidewire.agent.support.Reflect;
+import io.tidewire.core.io.HostPort;
+import java.util.List;
+
+/** What all lines of MySQL's driver share. Their connection is a JDBC one, which works before its login has ended. */
+abstract class ConnectorJLine extends DriverLine {
+    ConnectorJLine(String entry, String holder, Point... points) {
+        super("MySQL Connector/J", entry, holder, points);
+    }
+
+    @Override
+    public HostPort peer(Object connection) throws ReflectiveOperationException {
+        return address(connection, "origHostToConnectTo", "origPortToConnectTo");
+    }
+
+    @Override
+    public List<String> row(Object connection, String query, int columns) throws ReflectiveOperationException {
+        Object statement = Reflect.ask(connection, "createStatement");
+        try {
+            return firstRow(Reflect.ask(statement, "executeQuery", query), columns);
+        } finally {
+            Reflect.call(statement, "close");
+        }
+    }
+
+    /** Not executeUpdate, which a read-only connection refuses. */
+    @Override
+    public void execute(Object connection, String sql) throws ReflectiveOperationException {
+        Object statement = Reflect.ask(connection, "createStatement");
+        try {
+            Reflect.call(statement, "execute", sql);
+        } finally {
+            Reflect.call(statement, "close");
+        }
+    }
+}

@@ -1,0 +1,91 @@
+package io.tidewire.agent.driver;
+
+import io.tidewire.agent.driver.Point.Role;
+import io.tidewire.agent.support.Reflect;
+import io.tidewire.core.io.HostPort;
+import java.net.Socket;
+import java.util.List;
+import java.util.TimeZone;
+
+/**
+ * MariaDB Connector/J 3 and 4. Its maker of exceptions holds the link, as results know that and not the client. Until a
+ * client exists, the connection is the configuration.
+ */
+final class Mariadb extends DriverLine {
+    private static final String MDB = "org/mariadb/jdbc/";
+    private static final String CLIENT = MDB + "client/impl/StandardClient";
+    private static final String OF_CONNECTION = "client.currentClient.exceptionFactory";
+
+    Mariadb() {
+        super(
+                "MariaDB Connector/J",
+                MDB + "Driver",
+                MDB + "export/ExceptionFactory",
+                // It moved during 3.5.
+                new Point(Role.CONNECT, MDB + "Driver?", "connect", "", "Configuration"),
+                new Point(Role.CONNECT, MDB + "NonRegisteringDriver?", "connect", "", "Configuration"),
+                new Point(Role.LOGGED_IN, CLIENT, "postConnectionQueries", "exceptionFactory"),
+                new Point(
+                        Role.STATEMENT, CLIENT, "execute|executePipeline", "exceptionFactory", "ClientMessage(\\[])?"),
+                new Point(Role.WATCH, CLIENT, "readStreamingResults|closePrepare", "exceptionFactory"),
+                new Point(Role.WATCH, MDB + "client/result/StreamingResult", "addStreamingValue", "exceptionFactory"),
+                new Point(Role.RESET, MDB + "Connection", "reset", OF_CONNECTION),
+                new Point(Role.WATCH, MDB + "Connection", "checkNotClosed", OF_CONNECTION));
+    }
+
+    private static boolean isClient(Object connection) {
+        return Reflect.field(connection.getClass(), "conf") != null;
+    }
+
+    @Override
+    public HostPort peer(Object connection) throws ReflectiveOperationException {
+        if (isClient(connection)) {
+            return address(Reflect.get(connection, "hostAddress"), "host", "port");
+        }
+        List<?> hosts = (List<?>) Reflect.ask(connection, "addresses");
+        return address(hosts.get(hosts.size() - 1), "host", "port"); // the failure is that of the last one tried
+    }
+
+    @Override
+    public int connectTimeout(Object connection) throws ReflectiveOperationException {
+        return (Integer)
+                Reflect.ask(isClient(connection) ? Reflect.get(connection, "conf") : connection, "connectTimeout");
+    }
+
+    @Override
+    public int socketTimeout(Object connection) throws ReflectiveOperationException {
+        return (Integer) Reflect.get(connection, "socketTimeout"); // the client and the configuration both have it
+    }
+
+    @Override
+    public Socket socket(Object connection) throws ReflectiveOperationException {
+        return (Socket) Reflect.get(connection, "socket");
+    }
+
+    @Override
+    public long commandBytes(Object connection) throws ReflectiveOperationException {
+        Object writer = Reflect.get(connection, "writer");
+        return (Long) Reflect.get(writer, "cmdLength") + (Integer) Reflect.get(writer, "pos");
+    }
+
+    private static List<?> run(Object client, String sql) throws ReflectiveOperationException {
+        return (List<?>) Reflect.ask(
+                client, "execute", Reflect.make(client, "org.mariadb.jdbc.message.client.QueryPacket", sql), true);
+    }
+
+    @Override
+    public List<String> row(Object connection, String query, int columns) throws ReflectiveOperationException {
+        return firstRow(run(connection, query).get(0), columns);
+    }
+
+    @Override
+    public void execute(Object connection, String sql) throws ReflectiveOperationException {
+        run(connection, sql);
+    }
+
+    /** Before 3.4 it knows only the JVM's zone. */
+    @Override
+    public void setZone(Object connection, TimeZone zone) throws ReflectiveOperationException {
+        Reflect.set(Reflect.get(connection, "context"), "connectionTimeZone", zone);
+    }
+}

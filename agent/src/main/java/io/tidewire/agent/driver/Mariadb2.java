@@ -1,0 +1,84 @@
+package io.tidewire.agent.driver;
+
+import io.tidewire.agent.driver.Point.Role;
+import io.tidewire.agent.support.Reflect;
+import io.tidewire.core.io.HostPort;
+import java.net.Socket;
+import java.util.List;
+import java.util.TimeZone;
+
+/** MariaDB Connector/J 2.7. */
+final class Mariadb2 extends DriverLine {
+    private static final String MDB = "org/mariadb/jdbc/";
+    private static final String CONNECTING = MDB + "internal/protocol/AbstractConnectProtocol";
+    private static final String QUERYING = MDB + "internal/protocol/AbstractQueryProtocol";
+
+    Mariadb2() {
+        super(
+                "MariaDB Connector/J",
+                MDB + "Driver",
+                CONNECTING,
+                new Point(Role.CONNECT, CONNECTING, "createConnection", ""),
+                new Point(Role.LOGGED_IN, CONNECTING, "postConnectionQueries", ""),
+                new Point(Role.RESET, QUERYING, "reset", ""),
+                new Point(
+                        Role.STATEMENT,
+                        QUERYING,
+                        "execute(Query|PreparedQuery|BatchStmt|BatchClient|BatchServer)",
+                        "",
+                        "String|(Client|Server)PrepareResult|List",
+                        "String"),
+                new Point(Role.COMMAND, QUERYING, "prepare|ping", ""),
+                new Point(Role.MAKES_FAILURE, QUERYING, "handleIoException", ""),
+                new Point(
+                        Role.MAKES_FAILURE,
+                        MDB + "internal/com/read/resultset/SelectResultSet",
+                        "handleIoException",
+                        "protocol"),
+                new Point(Role.WATCH, MDB + "MariaDbConnection", "checkConnection", "protocol"),
+                new Point(Role.WATCH, MDB + "MariaDbStatement", "executeQueryPrologue", "protocol"));
+    }
+
+    @Override
+    public HostPort peer(Object connection) throws ReflectiveOperationException {
+        return address(Reflect.get(connection, "currentHost"), "host", "port");
+    }
+
+    @Override
+    public int connectTimeout(Object connection) throws ReflectiveOperationException {
+        return (Integer) Reflect.get(connection, "options.connectTimeout");
+    }
+
+    @Override
+    public int socketTimeout(Object connection) throws ReflectiveOperationException {
+        return (Integer) Reflect.get(connection, "socketTimeout");
+    }
+
+    @Override
+    public Socket socket(Object connection) throws ReflectiveOperationException {
+        return (Socket) Reflect.get(connection, "socket");
+    }
+
+    @Override
+    public long commandBytes(Object connection) throws ReflectiveOperationException {
+        return (Long) Reflect.get(connection, "writer.cmdLength");
+    }
+
+    @Override
+    public List<String> row(Object connection, String query, int columns) throws ReflectiveOperationException {
+        Object results = Reflect.make(connection, "org.mariadb.jdbc.internal.com.read.dao.Results");
+        Reflect.call(connection, "executeQuery", true, results, query);
+        Reflect.call(results, "commandEnd");
+        return firstRow(Reflect.ask(results, "getResultSet"), columns);
+    }
+
+    @Override
+    public void execute(Object connection, String sql) throws ReflectiveOperationException {
+        Reflect.call(connection, "executeQuery", sql);
+    }
+
+    @Override
+    public void setZone(Object connection, TimeZone zone) throws ReflectiveOperationException {
+        Reflect.set(connection, "timeZone", zone);
+    }
+}

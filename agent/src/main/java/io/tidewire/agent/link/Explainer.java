@@ -1,0 +1,159 @@
+package io.tidewire.agent.link;
+
+import io.tidewire.agent.support.Counters;
+import io.tidewire.agent.support.Reflect;
+import io.tidewire.core.io.LinkFailure;
+import java.io.EOFException;
+import java.lang.reflect.Field;
+import java.net.SocketException;
+import java.net.SocketTimeoutException;
+import java.net.UnknownHostException;
+import java.util.List;
+import java.util.concurrent.TimeUnit;
+import javax.net.ssl.SSLException;
+import org.jspecify.annotations.Nullable;
+
+/** Adds the facts of a link failure to a driver's exception. Pools go by all the rest of it, so that stays as it is. */
+final class Explainer {
+    private static final String MARK = " [Tidewire: ";
+
+    /** Codes by which a server says that it is ending the connection. */
+    private static final int PACKET_TOO_LARGE = 1153;
+
+    private static final int IDLE_TOO_LONG = 4031;
+
+    private final Link link;
+    private final Object connection;
+    private final Throwable error;
+    private final List<Throwable> chain;
+
+    private Explainer(Link link, Object connection, Throwable error) {
+        this.link = link;
+        this.connection = connection;
+        this.error = error;
+        chain = LinkFailure.chain(error);
+    }
+
+    static void explain(Link link, Throwable error) throws ReflectiveOperationException {
+        Object connection = link.connection;
+        if (connection != null
+                && error instanceof Exception
+                && !String.valueOf(error.getMessage()).contains("Tidewire")) {
+            new Explainer(link, connection, error).run();
+        }
+    }
+
+    private void run() throws ReflectiveOperationException {
+        Throwable root = chain.get(chain.size() - 1);
+        boolean broken = isSocketFailure() || hasCode(IDLE_TOO_LONG) || hasCode(PACKET_TOO_LARGE);
+        boolean closed = String.valueOf(error.getMessage()).contains("closed");
+        if (link.failure != null && (broken || closed) && (!link.connecting || root.equals(link.failureRoot))) {
+            append((root.equals(link.failureRoot) && !closed ? "" : "This follows an earlier failure. ")
+                    + link.failure);
+        } else if (broken || isRefusedAsTooLarge()) {
+            Counters.LINK_FAILURES.increment();
+            String facts = describe();
+            link.failure = broken ? facts : null;
+            link.failureRoot = root;
+            append(facts);
+        }
+    }
+
+    /** Not every IOException is one: a statement may read a file or a stream. */
+    private boolean isSocketFailure() {
+        return chain.stream()
+                .anyMatch(cause -> cause instanceof SocketException
+                        || cause instanceof SocketTimeoutException
+                        || cause instanceof EOFException
+                        || cause instanceof SSLException
+                        || cause instanceof UnknownHostException);
+    }
+
+    private boolean isRefusedAsTooLarge() {
+        return chain.stream()
+                .anyMatch(cause -> cause.getClass().getSimpleName().matches(".*(PacketTooBig|MaxAllowedPacket).*")
+                        || String.valueOf(cause.getMessage()).contains("Packet too big for current server"));
+    }
+
+    private boolean hasCode(int code) throws IllegalAccessException {
+        for (Throwable cause : chain) {
+            Field field = Reflect.field(cause.getClass(), "vendorCode");
+            if (field != null && field.get(cause).equals(code)) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    private String describe() throws ReflectiveOperationException {
+        long elapsed = TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - link.started);
+        String peer = link.driver.peer(connection).toString();
+        if (link.connecting) {
+            return LinkFailure.describe(peer, "connecting", whileConnecting(elapsed), elapsed);
+        }
+        long idle = TimeUnit.NANOSECONDS.toMillis(link.idleNanos);
+        String phase = (link.depth == 0 ? "reading the result of " : "running ") + link.statements.verb
+                + ", sent after " + idle + " ms idle";
+        String inferred = inferredCause(idle);
+        return inferred != null
+                ? LinkFailure.describe(peer, phase, inferred, elapsed)
+                : LinkFailure.describe(peer, phase, reportedCause(), elapsed) + " The statement may still be running.";
+    }
+
+    /** Drivers differ in which timeout bounds a login, so it is the longest that has run out. */
+    private String whileConnecting(long elapsed) throws ReflectiveOperationException {
+        if (LinkFailure.causeOf(error) != LinkFailure.Cause.TIMEOUT) {
+            return LinkFailure.explain(error, 0);
+        }
+        int connect = link.driver.connectTimeout(connection);
+        int read = link.driver.socketTimeout(connection);
+        boolean readRanOut = read > 0 && read <= elapsed;
+        if (connect > 0 && connect <= elapsed && !(readRanOut && read > connect)) {
+            return "no answer within connectTimeout=" + connect + " ms";
+        }
+        return readRanOut
+                ? "no answer within socketTimeout=" + read + " ms"
+                : "no answer in time, likely by the login timeout or the system's own";
+    }
+
+    /** A cause by which the statement has not run. The socket reports these as a plain close or reset. */
+    private @Nullable String inferredCause(long idleMillis) throws ReflectiveOperationException {
+        String limit = "max_allowed_packet" + (link.maxPacket > 0 ? "=" + link.maxPacket : "");
+        if (isRefusedAsTooLarge() || hasCode(PACKET_TOO_LARGE)) {
+            return "the statement is larger than " + limit;
+        }
+        long waitTimeout = link.statements.waitTimeoutSeconds;
+        if (hasCode(IDLE_TOO_LONG)) {
+            return "the server's wait_timeout had expired";
+        }
+        LinkFailure.Cause cause = LinkFailure.causeOf(error);
+        if (cause != LinkFailure.Cause.CLOSED && cause != LinkFailure.Cause.RESET) {
+            return null;
+        }
+        String seen = "the peer " + (cause == LinkFailure.Cause.RESET ? "reset" : "closed")
+                + " the connection, likely because ";
+        if (link.depth > 0 && waitTimeout > 0 && idleMillis >= TimeUnit.SECONDS.toMillis(waitTimeout)) {
+            return seen + "wait_timeout=" + waitTimeout + " s had expired";
+        }
+        return link.depth > 0 && link.maxPacket > 0 && link.driver.commandBytes(connection) > link.maxPacket
+                ? seen + "the statement is larger than " + limit
+                : null;
+    }
+
+    private String reportedCause() throws ReflectiveOperationException {
+        boolean timedOut = chain.get(chain.size() - 1) instanceof SocketTimeoutException;
+        int timeout = link.inDdl ? 0 : link.driver.socketTimeout(connection);
+        if (timedOut && timeout > 0) {
+            return "no answer within socketTimeout=" + timeout + " ms";
+        }
+        return timedOut ? "no answer within a timeout that was set for this call" : LinkFailure.explain(error, 0);
+    }
+
+    /** Connector/J's own exceptions keep their text in a field of their own. */
+    private void append(String facts) throws IllegalAccessException {
+        String message = error.getMessage() + MARK + facts + "]";
+        if (!Reflect.set(error, "exceptionMessage", message)) {
+            Reflect.set(error, "detailMessage", message);
+        }
+    }
+}

@@ -1,0 +1,269 @@
+package io.tidewire.agent.link;
+
+import static java.util.Objects.requireNonNull;
+
+import io.tidewire.agent.driver.DriverLine;
+import io.tidewire.agent.driver.DriverLines;
+import io.tidewire.agent.driver.Point;
+import io.tidewire.agent.support.Counters;
+import io.tidewire.agent.support.FieldPath;
+import io.tidewire.agent.support.Jmx;
+import io.tidewire.agent.support.Reflect;
+import io.tidewire.agent.support.Report;
+import io.tidewire.agent.support.Versions;
+import io.tidewire.agent.zone.ZoneHold;
+import java.net.Socket;
+import java.net.SocketException;
+import java.util.TimeZone;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What the woven methods call. Nothing that goes wrong here reaches the application; the one exception that does is a
+ * refused time zone. The path of an ordinary statement allocates nothing.
+ */
+public final class Hooks {
+    /** The field that a driver's holder class gets. */
+    public static final String LINK_FIELD = "tidewire$link";
+
+    /** The field in which an object that sends statements remembers its link. */
+    public static final String SHORTCUT_FIELD = "tidewire$shortcut";
+
+    /** A driver's holder class is made to implement it. */
+    public interface Holder {
+        @Nullable
+        Object tidewireLink();
+    }
+
+    private static final FieldPath SHORTCUT = new FieldPath(SHORTCUT_FIELD);
+
+    private Hooks() {}
+
+    /**
+     * {@link #enter} with a short way for a plainly ordinary statement. That touches little memory, which is what counts
+     * between two system calls.
+     */
+    public static @Nullable Object enterStatement(
+            int line,
+            int index,
+            Object self,
+            @Nullable Object first,
+            @Nullable Object second,
+            @Nullable Object shortcut)
+            throws Throwable {
+        try {
+            Link link = (Link) shortcut;
+            if (link != null
+                    && link.foreignZone == null
+                    && link.statements.isPlainlyOrdinary(first != null ? first : second != null ? second : self)) {
+                link.begin();
+                return link;
+            }
+        } catch (Throwable fault) {
+            fault(line, self, fault);
+        }
+        return enter(line, index, self, first, second);
+    }
+
+    /** {@link #exit} with a short way for an ordinary statement that has succeeded. */
+    public static void exitStatement(
+            @Nullable Object outcome, boolean threw, int line, int index, @Nullable Object token) throws Throwable {
+        if (token instanceof Link && !threw) {
+            ((Link) token).failure = null;
+            ((Link) token).end();
+        } else {
+            exit(outcome, threw, line, index, token);
+        }
+    }
+
+    /** Runs before a driver's method, and gives what {@link #exit} needs. */
+    public static @Nullable Object enter(
+            int line, int index, @Nullable Object self, @Nullable Object first, @Nullable Object second)
+            throws Throwable {
+        Throwable refusal;
+        try {
+            DriverLine driver = DriverLines.ALL.get(line);
+            Point point = driver.points.get(index);
+            Object subject = self == null ? first : self;
+            Link link = linkOf(driver, point, subject);
+            if (link == null) {
+                return null;
+            }
+            refusal = point.role == Point.Role.STATEMENT && link.foreignZone != null && !link.connecting
+                    ? Sessions.check(link)
+                    : null;
+            if (refusal == null) {
+
+                return begin(point.role, link, subject, first != null ? first : second != null ? second : self);
+            }
+        } catch (Throwable fault) {
+            fault(line, self, fault);
+            return null;
+        }
+        throw refusal;
+    }
+
+    private static @Nullable Link linkOf(DriverLine driver, Point point, @Nullable Object subject)
+            throws ReflectiveOperationException {
+        Object holder = point.toHolder.from(subject);
+        boolean constant = holder instanceof Holder;
+        if (holder != null && !constant) {
+            if (point.role == Point.Role.CONNECT) {
+                return new Link(driver);
+            }
+            holder = driver.unwrap(holder);
+        }
+        if (!(holder instanceof Holder)) {
+            return null;
+        }
+        if (((Holder) holder).tidewireLink() == null) {
+            Reflect.set(holder, LINK_FIELD, new Link(driver));
+        }
+        Link link = (Link) requireNonNull(((Holder) holder).tidewireLink());
+        if (constant && point.role == Point.Role.STATEMENT && subject != null) {
+            SHORTCUT.set(subject, link);
+        }
+        return link;
+    }
+
+    private static Object begin(Point.Role role, Link link, @Nullable Object subject, @Nullable Object sent)
+            throws ReflectiveOperationException, SocketException {
+        switch (role) {
+            case CONNECT:
+                link.started = System.nanoTime();
+                link.connection = subject;
+                link.connecting = true;
+                break;
+            case LOGGED_IN:
+                link.connection = subject;
+                link.connecting = true;
+                break;
+            case COMMAND:
+                link.statements.verb = link.depth == 0 ? "a ping or a prepare" : link.statements.verb;
+                link.begin();
+                break;
+            case STATEMENT:
+                return beginStatement(link, sent);
+            default:
+                break;
+        }
+        return link;
+    }
+
+    private static Object beginStatement(Link link, @Nullable Object sent)
+            throws ReflectiveOperationException, SocketException {
+
+        Object token = link;
+        Object connection = link.connection;
+        if (!link.inDdl && link.statements.hasDdl(sent) && connection != null) {
+            Socket socket = socketOf(link, connection);
+            if (socket != null && !socket.isClosed()) {
+                token = new Lift(link, socket);
+                link.inDdl = true;
+                Counters.DDL.increment();
+            }
+        }
+        link.begin();
+        return token;
+    }
+
+    /** A driver may let go of its socket once that has failed. */
+    private static @Nullable Socket socketOf(Link link, Object connection) throws ReflectiveOperationException {
+        try {
+            return link.driver.socket(connection);
+        } catch (NoSuchFieldException e) {
+            if (link.failure == null) {
+                throw e;
+            }
+            return null;
+        }
+    }
+
+    /**
+     * Runs after a driver's method.
+     *
+     * @param outcome what it threw, or else the object that it returned, if any
+     * @param token what {@link #enter} gave; a watched method has no such call, and gives its own object
+     */
+    public static void exit(@Nullable Object outcome, boolean threw, int line, int index, @Nullable Object token)
+            throws Throwable {
+        if (token instanceof Link || token instanceof Lift) {
+            exitLink(outcome, threw, line, index, token);
+        } else if (token != null) {
+            exit(outcome, threw, line, index, enter(line, index, token, null, null));
+        }
+    }
+
+    private static void exitLink(@Nullable Object outcome, boolean threw, int line, int index, Object token)
+            throws Throwable {
+        Link link = token instanceof Lift ? ((Lift) token).link : (Link) token;
+        Point.Role role = link.driver.points.get(index).role;
+        Throwable refusal = null;
+        try {
+            try {
+                if (outcome instanceof Throwable && (threw || role == Point.Role.MAKES_FAILURE)) {
+                    Explainer.explain(link, (Throwable) outcome);
+                } else if ((role == Point.Role.LOGGED_IN || role == Point.Role.RESET) && link.connection != null) {
+                    link.failure = null;
+                    refusal = Sessions.ready(link, link.connection);
+                } else if (role == Point.Role.STATEMENT) {
+                    link.failure = null;
+                }
+            } finally {
+                finish(role, link, token);
+            }
+        } catch (Throwable fault) {
+            fault(line, link.connection, fault);
+        }
+        if (refusal != null) {
+            throw refusal;
+        }
+    }
+
+    private static void finish(Point.Role role, Link link, Object token)
+            throws ReflectiveOperationException, SocketException {
+        if (role == Point.Role.CONNECT || role == Point.Role.LOGGED_IN) {
+            link.connecting = false;
+            link.ended = System.nanoTime();
+        } else if (role == Point.Role.STATEMENT || role == Point.Role.COMMAND) {
+            link.end();
+        }
+        if (token instanceof Lift) {
+            link.inDdl = false;
+            ((Lift) token).restore();
+        }
+    }
+
+    private static void fault(int line, @Nullable Object inDriver, Throwable fault) {
+        try {
+            DriverLine driver = DriverLines.ALL.get(line);
+            String version = inDriver == null
+                    ? ""
+                    : " " + Versions.of(inDriver.getClass().getClassLoader(), driver.entry);
+            Report.fault("its hooks for " + driver.name + version, fault);
+        } catch (Throwable worse) {
+            // Even with no memory or stack left, the application's call goes on.
+        }
+    }
+
+    /** Runs before TimeZone.setDefault, and says whether that is to do nothing. */
+    public static boolean ignoresZone(@Nullable TimeZone zone) {
+        ZoneHold hold = ZoneHold.current();
+        try {
+            if (hold != null) {
+                hold.ignore(zone);
+            }
+        } catch (Throwable fault) {
+            Report.fault("TimeZone.setDefault", fault);
+        }
+        return hold != null;
+    }
+
+    /** Gets what ManagementFactory.getPlatformMBeanServer returns. */
+    public static void jmxStarted(Object server) {
+        try {
+            Jmx.publish(server);
+        } catch (Throwable fault) {
+            Report.fault("JMX", fault);
+        }
+    }
+}

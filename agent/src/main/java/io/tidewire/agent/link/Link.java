@@ -1,0 +1,61 @@
+package io.tidewire.agent.link;
+
+import io.tidewire.agent.driver.DriverLine;
+import io.tidewire.agent.zone.SessionZone;
+import org.jspecify.annotations.Nullable;
+
+/** What the agent knows of one connection. The driver's own lock orders its calls; a race could only blur a message. */
+final class Link {
+    final DriverLine driver;
+    final Statements statements = new Statements();
+
+    /** The driver's object for it. */
+    @Nullable
+    Object connection;
+
+    boolean connecting;
+
+    /** How many hooked calls are under way. They can nest. */
+    int depth;
+
+    /** When the latest outermost call began, and how long the connection had been idle then. */
+    long started = System.nanoTime();
+
+    long idleNanos;
+    long ended = started;
+
+    /** The read timeout is lifted. */
+    boolean inDdl;
+
+    /** As the server has it, or 0 if that is not known. */
+    long maxPacket;
+
+    /** Set if the session is not in UTC while the JVM is held there unasked. */
+    @Nullable
+    SessionZone foreignZone;
+
+    /** The facts of the failure that broke it. */
+    @Nullable
+    String failure;
+
+    @Nullable
+    Throwable failureRoot;
+
+    Link(DriverLine driver) {
+        this.driver = driver;
+    }
+
+    void begin() {
+        if (depth++ == 0 && !connecting) {
+            started = System.nanoTime();
+            idleNanos = started - ended;
+        }
+    }
+
+    void end() {
+        if (--depth <= 0) {
+            depth = 0;
+            ended = System.nanoTime();
+        }
+    }
+}

@@ -1,0 +1,116 @@
+package io.tidewire.agent.link;
+
+import io.tidewire.agent.support.FieldPath;
+import io.tidewire.core.sql.Lexer;
+import io.tidewire.core.sql.Syntax;
+import io.tidewire.core.sql.Token;
+import io.tidewire.core.sql.Tokens;
+import java.nio.CharBuffer;
+import java.util.Collections;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Locale;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** Reads the SQL of one connection: finds DDL, and keeps what its statements say about the session. */
+final class Statements {
+    private static final int MOST_NAMES = 1_000;
+    private static final Syntax MARIADB = Syntax.DEFAULT.onServer(true, Integer.MAX_VALUE);
+
+    /** The fields in which drivers keep a statement's text. */
+    private static final FieldPath TO_TEXT = new FieldPath("query.originalSql.parser.command.sql");
+
+    /** The names of prepared statements that are known to be no DDL. One that was made from a variable may be. */
+    private final Set<String> ordinary = Collections.synchronizedSet(new HashSet<>());
+
+    /** What was last sent. It is never a value or a name. */
+    String verb = "";
+
+    /** As the server has it, or 0 if that is not known. */
+    long waitTimeoutSeconds;
+
+    /** Takes text, a driver's object that has text, or a list or array of those. */
+    boolean hasDdl(@Nullable Object sent) throws IllegalAccessException {
+        boolean ddl = false;
+        if (sent instanceof Object[]) {
+            for (Object part : (Object[]) sent) {
+                ddl |= hasDdl(part);
+            }
+        } else if (sent instanceof List) {
+            List<?> parts = (List<?>) sent;
+            for (int i = 0; i < parts.size(); i++) {
+                ddl |= hasDdl(parts.get(i));
+            }
+        } else {
+            Object text = sent instanceof String ? sent : TO_TEXT.from(sent);
+            verb = "a command";
+            ddl = text instanceof String && read((String) text);
+        }
+        return ddl;
+    }
+
+    /** Takes one statement. If it says no, {@link #hasDdl} decides. */
+    boolean isPlainlyOrdinary(@Nullable Object sent) throws IllegalAccessException {
+        Object text = TO_TEXT.from(sent);
+        String word = text instanceof String ? Sniffer.plainVerb((String) text) : null;
+        verb = word == null ? verb : word;
+        return word != null;
+    }
+
+    private boolean read(String sql) {
+        verb = Sniffer.verb(sql);
+        if (!Sniffer.suspects(sql)) {
+            return false;
+        }
+        Syntax syntax = sql.contains("/*M!") ? MARIADB : Syntax.DEFAULT;
+        Lexer lexer = new Lexer(sql, syntax);
+        boolean ddl = false;
+        for (int start = 0; start < sql.length(); ) {
+            int end = lexer.skipStatement();
+            ddl |= isDdl(CharBuffer.wrap(sql, start, end), syntax);
+            start = end + 1;
+        }
+        return ddl;
+    }
+
+    private boolean isDdl(CharSequence statement, Syntax syntax) {
+        Tokens in = new Tokens(statement, syntax);
+        while (in.accept("SET", "STATEMENT")) {
+            in.seek("FOR");
+        }
+        if (in.accept("DROP", "PREPARE") || in.accept("DEALLOCATE", "PREPARE")) {
+            ordinary.remove(name(in));
+        } else if (in.accept("PREPARE")) {
+            String name = name(in);
+            ordinary.remove(name);
+            if (in.accept("FROM") && !mayBeDdl(in, syntax) && ordinary.size() < MOST_NAMES) {
+                ordinary.add(name);
+            }
+        } else if (in.accept("EXECUTE")) {
+            return in.accept("IMMEDIATE") ? mayBeDdl(in, syntax) : !ordinary.contains(name(in));
+        } else if (in.accept("SET")) {
+            readWaitTimeout(in);
+        } else {
+            return in.peek().is(Sniffer.DDL);
+        }
+        return false;
+    }
+
+    private static String name(Tokens in) {
+        return in.next().value().toLowerCase(Locale.ROOT);
+    }
+
+    private static boolean mayBeDdl(Tokens source, Syntax syntax) {
+        return source.peek().type() != Token.Type.STRING
+                || new Lexer(source.peek().value(), syntax).next().is(Sniffer.DDL);
+    }
+
+    private void readWaitTimeout(Tokens in) {
+        if (!in.has("GLOBAL") && in.seek("WAIT_TIMEOUT", "=")) {
+            waitTimeoutSeconds = in.peek().value().matches("\\d{1,9}")
+                    ? Long.parseLong(in.peek().value())
+                    : 0;
+        }
+    }
+}

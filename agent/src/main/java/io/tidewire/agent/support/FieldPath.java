@@ -1,0 +1,79 @@
+package io.tidewire.agent.support;
+
+import java.lang.ref.WeakReference;
+import java.lang.reflect.Field;
+import java.util.Arrays;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** A way through fields that is looked up once for each class, so that following it allocates nothing. Thread-safe. */
+public final class FieldPath {
+    /** The first of the remaining names that a class has. */
+    private static final class Step {
+
+        final WeakReference<Step> self = new WeakReference<>(this);
+        final Class<?> type;
+        final @Nullable Field field;
+        final @Nullable FieldPath rest;
+
+        Step(Class<?> type, @Nullable Field field, @Nullable FieldPath rest) {
+            this.type = type;
+
+            this.field = field;
+            this.rest = rest;
+        }
+    }
+
+    /** Weak, so that it keeps no application's class loader alive. */
+    private WeakReference<Step> recent = new WeakReference<>(null);
+
+    private final boolean empty;
+    private final ClassValue<Step> steps;
+
+    /** Takes names with dots between. A name that an object's class lacks is passed over. */
+    public FieldPath(String path) {
+        empty = path.isEmpty();
+        List<String> names = Arrays.asList(path.split("\\.", -1));
+        steps = new ClassValue<Step>() {
+            @Override
+            protected Step computeValue(Class<?> type) {
+                for (int i = 0; i < names.size(); i++) {
+                    Field field = Reflect.field(type, names.get(i));
+                    if (field != null) {
+                        return new Step(
+                                type, field, new FieldPath(String.join(".", names.subList(i + 1, names.size()))));
+                    }
+                }
+                return new Step(type, null, null);
+            }
+        };
+    }
+
+    private Step stepFrom(Class<?> type) {
+        Step step = recent.get();
+        if (step == null || step.type != type) {
+            step = steps.get(type);
+            recent = step.self;
+        }
+        return step;
+    }
+
+    /** It ends early at text. */
+    public @Nullable Object from(@Nullable Object start) throws IllegalAccessException {
+        Object value = start;
+        for (FieldPath path = this; path != null && !path.empty && value != null && !(value instanceof String); ) {
+            Step step = path.stepFrom(value.getClass());
+            value = step.field == null ? value : step.field.get(value);
+            path = step.rest;
+        }
+        return value;
+    }
+
+    /** Sets the first of its fields that the object has. */
+    public void set(Object on, Object value) throws IllegalAccessException {
+        Field field = steps.get(on.getClass()).field;
+        if (field != null) {
+            field.set(on, value);
+        }
+    }
+}

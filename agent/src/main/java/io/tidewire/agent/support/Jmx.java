@@ -1,0 +1,19 @@
+package io.tidewire.agent.support;
+
+import java.util.concurrent.atomic.AtomicBoolean;
+import javax.management.JMException;
+import javax.management.MBeanServer;
+
+/** Publishes the counters when someone else starts JMX. Starting it here would be slow, and would start logging early. */
+public final class Jmx {
+    private static final AtomicBoolean PUBLISHED = new AtomicBoolean();
+
+    private Jmx() {}
+
+    public static void publish(Object server) throws JMException {
+        if (PUBLISHED.compareAndSet(false, true)) {
+            ((MBeanServer) server)
+                    .registerMBean(new Counters(), new javax.management.ObjectName("io.tidewire:type=Agent"));
+        }
+    }
+}

@@ -1,0 +1,134 @@
+package io.tidewire.agent.support;
+
+import static java.util.Objects.requireNonNull;
+
+import java.lang.instrument.Instrumentation;
+import java.lang.invoke.MethodType;
+import java.lang.reflect.AccessibleObject;
+import java.lang.reflect.Field;
+import java.lang.reflect.Member;
+import java.lang.reflect.Method;
+import java.util.Collections;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Reaches into drivers, whose classes the agent cannot see. It cannot see java.sql either, from the boot class path. */
+public final class Reflect {
+    private static @Nullable Instrumentation instrumentation;
+
+    private Reflect() {}
+
+    public static void use(Instrumentation given) {
+        instrumentation = given;
+    }
+
+    /** A field of a class or its parents, ready for use, or null. */
+    public static @Nullable Field field(Class<?> type, String name) {
+        for (Class<?> at = type; at != null; at = at.getSuperclass()) {
+            try {
+                return opened(at.getDeclaredField(name));
+            } catch (NoSuchFieldException e) {
+                // A parent may have it.
+            }
+        }
+        return null;
+    }
+
+    /** Follows fields, named with dots between. Fails if one is missing or null. */
+    public static Object get(Object from, String path) throws ReflectiveOperationException {
+        Object value = from;
+        for (String name : path.split("\\.", -1)) {
+            Field field = field(value.getClass(), name);
+            value = field == null ? null : field.get(value);
+            if (value == null) {
+                throw new NoSuchFieldException(path);
+            }
+        }
+        return value;
+    }
+
+    /** Sets a field if the object has it, and says whether it has. */
+    public static boolean set(Object on, String name, Object value) throws IllegalAccessException {
+        Field field = field(on.getClass(), name);
+        if (field != null) {
+            field.set(on, value);
+        }
+        return field != null;
+    }
+
+    /** Calls the method that takes these arguments. */
+    public static @Nullable Object call(Object on, String name, Object... arguments)
+            throws ReflectiveOperationException {
+        for (Class<?> at = on.getClass(); at != null; at = at.getSuperclass()) {
+            for (Method method : at.getDeclaredMethods()) {
+                if (method.getName().equals(name) && takes(method.getParameterTypes(), arguments)) {
+                    return opened(method).invoke(on, arguments);
+                }
+            }
+        }
+        throw new NoSuchMethodException(name);
+    }
+
+    /** The same for a method that never gives null. */
+    public static Object ask(Object on, String name, Object... arguments) throws ReflectiveOperationException {
+        return requireNonNull(call(on, name, arguments));
+    }
+
+    /** Makes an object of a class that a driver's object can see. Each argument's class is the parameter's. */
+    public static Object make(Object beside, String className, Object... arguments)
+            throws ReflectiveOperationException {
+        Class<?>[] types = Stream.of(arguments).map(Object::getClass).toArray(Class<?>[]::new);
+        return opened(Class.forName(className, true, beside.getClass().getClassLoader())
+                        .getConstructor(types))
+                .newInstance(arguments);
+    }
+
+    private static boolean takes(Class<?>[] types, Object[] arguments) {
+        return types.length == arguments.length
+                && IntStream.range(0, types.length)
+                        .allMatch(i -> MethodType.methodType(types[i])
+                                .wrap()
+                                .returnType()
+                                .isInstance(arguments[i]));
+    }
+
+    /** From Java 9, a member of a named module has to be opened to the agent first. */
+    private static <T extends AccessibleObject & Member> T opened(T member) {
+        try {
+            Method moduleOf = Class.class.getMethod("getModule");
+            Object module = moduleOf.invoke(member.getDeclaringClass());
+            if (instrumentation != null
+                    && (Boolean) moduleOf.getReturnType().getMethod("isNamed").invoke(module)) {
+                Map<String, Set<Object>> opens = Collections.singletonMap(
+                        member.getDeclaringClass().getPackage().getName(),
+                        Collections.singleton(moduleOf.invoke(Reflect.class)));
+                Instrumentation.class
+                        .getMethod(
+                                "redefineModule",
+                                moduleOf.getReturnType(),
+                                Set.class,
+                                Map.class,
+                                Map.class,
+                                Set.class,
+                                Map.class)
+                        .invoke(
+                                instrumentation,
+                                module,
+                                Collections.emptySet(),
+                                Collections.emptyMap(),
+                                opens,
+                                Collections.emptySet(),
+                                Collections.emptyMap());
+            }
+        } catch (NoSuchMethodException java8) {
+            // It has no modules.
+        } catch (ReflectiveOperationException e) {
+            throw new IllegalStateException(e);
+        }
+        member.setAccessible(true);
+        return member;
+    }
+}

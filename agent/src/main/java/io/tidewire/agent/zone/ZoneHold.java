@@ -1,0 +1,106 @@
+package io.tidewire.agent.zone;
+
+import io.tidewire.agent.support.Counters;
+import io.tidewire.agent.support.Report;
+import java.time.DateTimeException;
+import java.time.ZoneId;
+import java.time.ZoneOffset;
+import java.util.TimeZone;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Holds the JVM's default zone, and knows which one the application would have had. Thread-safe. */
+public final class ZoneHold {
+    private static volatile @Nullable ZoneHold current;
+
+    private final ZoneId zone;
+    private final boolean named;
+
+    /** The JVM's zone at the start, if that is another. */
+    private final @Nullable ZoneId original;
+
+    /** The zone that the application last asked for, if that is another. */
+    private volatile @Nullable ZoneId requested;
+
+    private ZoneHold(@Nullable ZoneId named, ZoneId was) {
+        this.named = named != null;
+        zone = named == null ? ZoneOffset.UTC : named;
+        original = agree(was, zone) ? null : was;
+    }
+
+    /** Sets the default zone, to UTC if none is named, and says so for the start-up line. */
+    public static String start(@Nullable ZoneId named) {
+        ZoneHold hold = new ZoneHold(named, ZoneId.systemDefault());
+        TimeZone zone = TimeZone.getTimeZone(hold.zone);
+        TimeZone.setDefault(zone);
+        System.setProperty("user.timezone", zone.getID());
+        current = hold;
+        return "the time zone is held at " + nameOf(hold.zone)
+                + (hold.original == null ? "" : " (it was " + nameOf(hold.original) + ")");
+    }
+
+    /** Null under timezone=off. */
+    public static @Nullable ZoneHold current() {
+        return current;
+    }
+
+    public ZoneId zone() {
+        return zone;
+    }
+
+    /** Whether the user has named the zone, so that sessions are set to it too. */
+    public boolean isNamed() {
+        return named;
+    }
+
+    /** Whether a session in another zone would now get other values than without the agent. */
+    public boolean mayShiftData() {
+        return named || displaced() != null;
+    }
+
+    /** The zone that the JVM would have without the agent, if that is another. */
+    @Nullable
+    ZoneId displaced() {
+        ZoneId asked = requested;
+        return asked != null ? asked : original;
+    }
+
+    /** Takes note of a call to TimeZone.setDefault. */
+    public void ignore(@Nullable TimeZone asked) {
+        ZoneId other = asked == null ? zone : idOf(asked);
+        requested = agree(zone, other) ? null : other;
+        if (requested != null) {
+            Counters.ZONE_CHANGES_IGNORED.increment();
+            String caller = Stream.of(new Throwable().getStackTrace())
+                    .filter(frame -> !frame.getClassName()
+                            .matches("io\\.tidewire\\.agent\\.(link|zone)\\..*|java\\.util\\.TimeZone"))
+                    .findFirst()
+                    .map(Object::toString)
+                    .orElse("native code");
+            Report.once(
+                    "setDefault",
+                    "ignored TimeZone.setDefault(" + nameOf(other) + ") by " + caller + ", as the zone is held at "
+                            + nameOf(zone) + ".");
+        }
+    }
+
+    /** An application's own TimeZone can have any name. */
+    private static ZoneId idOf(TimeZone zone) {
+        try {
+            return zone.toZoneId();
+        } catch (DateTimeException unnamed) {
+            return ZoneOffset.ofTotalSeconds(zone.getRawOffset() / 1000);
+        }
+    }
+
+    private static boolean agree(ZoneId one, ZoneId other) {
+        return SessionZone.samples(one, other).stream()
+                .allMatch(instant -> one.getRules()
+                        .getOffset(instant)
+                        .equals(other.getRules().getOffset(instant)));
+    }
+
+    static String nameOf(ZoneId zone) {
+        return zone.equals(ZoneOffset.UTC) ? "UTC" : zone.getId();
+    }
+}
