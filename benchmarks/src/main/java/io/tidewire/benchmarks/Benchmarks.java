@@ -14,7 +14,8 @@ public final class Benchmarks {
             switch (String.join(" ", arguments)) {
                 case "proxy" -> ProxySpeed.run();
                 case "proxy-memory" -> ProxyMemory.run();
-                default -> throw new IllegalStateException("name one: proxy or proxy-memory.");
+                case "agent" -> AgentCost.run();
+                default -> throw new IllegalStateException("name one: proxy, proxy-memory or agent.");
             }
             System.exit(0);
         } catch (NoServerException | IllegalStateException | IOException e) {

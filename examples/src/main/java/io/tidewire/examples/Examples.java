@@ -18,9 +18,10 @@ public final class Examples {
                     switch (String.join(" ", arguments)) {
                         case "" -> new Demo().run();
                         case "ddl-timeout" -> DdlTimeout.run();
+                        case "time-zone" -> EightHoursLate.run();
                         default ->
                             throw new IllegalStateException(
-                                    "the demos are './tidewire demo' and './tidewire demo ddl-timeout'.");
+                                    "name no demo for the migration, or else ddl-timeout or time-zone.");
                     });
         } catch (NoServerException | IllegalStateException e) {
             System.err.println("tidewire demo: " + e.getMessage());

@@ -1,10 +1,13 @@
 package io.tidewire.examples;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import io.tidewire.testkit.AgentJar;
 import io.tidewire.testkit.JavaProcess;
 import io.tidewire.testkit.ServerKind;
 import io.tidewire.testkit.Servers;
+import java.nio.file.Files;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
@@ -29,6 +32,18 @@ class DemoTest {
             String without = Servers.available(ServerKind.TIDB) ? "error 8245.*3 jobs" : "success.*3 indexes";
             assertThat(demo.out())
                     .containsPattern("(?s)" + without + ".*Through Tidewire.*Attempt 3: success\\s+The server has 1 ");
+        }
+    }
+
+    @Test
+    void canalIsEightHoursLateWithoutTheAgentAndRightWithIt() throws InterruptedException {
+        assumeTrue(Files.exists(AgentJar.path()), AgentJar.HOW_TO_GET);
+        assumeTrue(Servers.isLocal(ServerKind.MARIADB), "the binlog file of a container is out of reach");
+        try (JavaProcess demo = new JavaProcess(List.of(), Map.of(), Examples.class, List.of("time-zone"))) {
+            assertThat(demo.waitFor()).as(demo::err).isZero();
+            assertThat(demo.out().lines().filter(line -> line.startsWith("TIMESTAMP")))
+                    .hasSize(4)
+                    .allMatch(line -> line.matches("\\S+ +2024-01-17 11:05:05\\S* +2024-01-17 03:05:05\\S*"));
         }
     }
 }
