@@ -25,7 +25,7 @@ class DemoTest {
     }
 
     @Test
-    void incidentOneHappensWithoutTheProxyAndNotWithIt() throws InterruptedException {
+    void aRetriedDdlRunsThriceWithoutTheProxyAndOnceWithIt() throws InterruptedException {
         try (JavaProcess demo = new JavaProcess(List.of(), Map.of(), Examples.class, List.of("ddl-timeout"))) {
             assertThat(demo.waitFor()).as(demo::err).isZero();
             System.out.print(demo.out());
