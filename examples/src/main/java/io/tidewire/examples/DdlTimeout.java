@@ -58,18 +58,27 @@ final class DdlTimeout {
                 "INSERT INTO t VALUES (1, 10), (2, 20)");
         String ddl = tidb ? "ALTER TABLE t MODIFY COLUMN k VARCHAR(255)" : "ALTER TABLE t ADD INDEX (k)";
         System.out.println("    " + ddl);
-        // An open transaction that has read the table makes the DDL as slow as a large table would.
+        // A transaction on the table makes the DDL as slow as a large table would. MariaDB ends a wait for a metadata
+        // lock when its client leaves, so there it is a prepared one without a session, which has only InnoDB's locks.
         try (Connection reader = server.connect();
                 Statement read = reader.createStatement()) {
-            read.execute("BEGIN");
-            read.execute("SELECT * FROM " + database + ".t");
+            if (tidb) {
+                read.execute("BEGIN");
+                read.execute("SELECT * FROM " + database + ".t");
+            } else {
+                server.execute(
+                        "XA START 'slow'",
+                        "UPDATE " + database + ".t SET k = k + 1",
+                        "XA END 'slow'",
+                        "XA PREPARE 'slow'");
+            }
             for (int attempt = 1; attempt < ATTEMPTS; attempt++) {
                 System.out.println("    Attempt " + attempt + ": " + send(port, database, ddl, TIMEOUT_MILLIS));
             }
             FutureTask<String> last = new FutureTask<>(() -> send(port, database, ddl, 60_000));
             new Thread(last).start();
             Thread.sleep(TIMEOUT_MILLIS);
-            read.execute("COMMIT");
+            read.execute(tidb ? "COMMIT" : "XA COMMIT 'slow'");
             System.out.println("    Attempt " + ATTEMPTS + ": " + last.get());
         }
         int times = timesTaken(database);
