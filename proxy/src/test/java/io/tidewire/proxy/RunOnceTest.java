@@ -126,6 +126,23 @@ class RunOnceTest {
     }
 
     @ParameterizedTest
+    @ValueSource(strings = {"ROLLBACK; ", "UPDATE u SET k = k; "})
+    void aCopyThatDoesNotStartWithItsDdlCommitsNothing(String lead) throws Exception {
+        start(ServerKind.MARIADB);
+        rig.table("u");
+        abandon(rig.client().send(lead + ADD_INDEX));
+        RawClient client = rig.client();
+        Rig.await(() -> !rig.server
+                .rows("SELECT 1 FROM information_schema.PROCESSLIST WHERE INFO LIKE 'ALTER%'")
+                .isEmpty());
+        client.run("BEGIN; INSERT INTO u VALUES (3, 3)");
+        assertThat(retry(client, lead + ADD_INDEX)).startsWith("1105 HY000");
+        assertThat(rig.server.value("SELECT COUNT(*) FROM " + rig.database + ".u"))
+                .isEqualTo("2");
+        assertThat(rig.indexes("t")).isEqualTo(1);
+    }
+
+    @ParameterizedTest
     @ValueSource(booleans = {true, false})
     void aCopyThatComesEarlyRunsOnlyIfTheFirstIsHeard(boolean firstLeaves) throws Exception {
         start(ServerKind.MARIADB);

@@ -52,6 +52,15 @@ public final class Ddl {
         return steps.contains(Step.Plain.DELETE) || definitions().anyMatch(Step.Definition::discards);
     }
 
+    /** Whether it commits before it does anything else to a transaction, such as write to it or roll it back. */
+    public boolean commitsFirst() {
+        return steps.stream()
+                        .dropWhile(step -> step instanceof Step.Use || step instanceof Step.Setting)
+                        .findFirst()
+                        .orElseThrow()
+                instanceof Step.Definition;
+    }
+
     /** Whether an error means that nothing has changed. */
     boolean failsWhole() {
         return steps.size() == 1 && subjects.size() == 1;

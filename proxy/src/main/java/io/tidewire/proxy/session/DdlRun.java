@@ -87,10 +87,14 @@ final class DdlRun implements Ledger.Sender {
             return;
         }
         LOG.info("Holding {} from {}, as connection {} has sent the same", ddl, link.client, admitted.connectionId());
-        if ((conversation.status() & Ok.IN_TRANSACTION) != 0) {
+        if (inTransaction() && ddl.commitsFirst()) {
             // A DDL commits. That also frees locks that the first may be waiting for.
             inject(Command.QUERY, "COMMIT AND NO CHAIN NO RELEASE", () -> {});
         }
+    }
+
+    private boolean inTransaction() {
+        return (conversation.status() & Ok.IN_TRANSACTION) != 0;
     }
 
     /** For the DDL's own packet, and then for those behind it. */
@@ -266,7 +270,7 @@ final class DdlRun implements Ledger.Sender {
                     Err.LINK_LOST.payload("This is a copy of a DDL whose outcome is unknown. " + outcome.lost()));
             link.backend.close();
             finish();
-        } else if (settings.isEmpty()) {
+        } else if (settings.isEmpty() || inTransaction()) {
             answer(
                     outcome,
                     List.of(
