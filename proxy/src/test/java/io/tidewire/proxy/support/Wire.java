@@ -67,10 +67,10 @@ public final class Wire implements AutoCloseable {
     /** Ends every connection, by a reset or in good order. */
     public void cut(boolean reset) throws IOException {
         for (Socket client : clients) {
-            if (!client.isClosed()) {
-                client.setSoLinger(reset, 0);
-                client.close();
+            if (reset && !client.isClosed()) {
+                client.setSoLinger(true, 0);
             }
+            client.close();
         }
     }
 
