@@ -77,12 +77,17 @@ final class Explainer {
 
     private boolean hasCode(int code) throws IllegalAccessException {
         for (Throwable cause : chain) {
-            Field field = Reflect.field(cause.getClass(), "vendorCode");
-            if (field != null && field.get(cause).equals(code)) {
+            if (hasCode(cause, code)) {
                 return true;
             }
         }
         return false;
+    }
+
+    /** Whether a driver's exception carries this error number of the server. */
+    static boolean hasCode(Throwable error, int code) throws IllegalAccessException {
+        Field field = Reflect.field(error.getClass(), "vendorCode");
+        return field != null && field.get(error).equals(code);
     }
 
     private String describe() throws ReflectiveOperationException {

@@ -7,7 +7,6 @@ import io.tidewire.agent.support.Reflect;
 import io.tidewire.agent.zone.SessionZone;
 import io.tidewire.agent.zone.ZoneHold;
 import java.io.IOException;
-import java.lang.reflect.Field;
 import java.lang.reflect.InvocationTargetException;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -41,10 +40,8 @@ final class Sessions {
         } catch (InvocationTargetException e) {
             Throwable error = requireNonNull(e.getCause());
             // Such a session can do nothing but change its password.
-            Field code = Reflect.field(error.getClass(), "vendorCode");
-            if (hold == null
-                    || !hold.mayShiftData()
-                    || (code != null && code.get(error).equals(PASSWORD_EXPIRED))) {
+
+            if (hold == null || !hold.mayShiftData() || Explainer.hasCode(error, PASSWORD_EXPIRED)) {
                 return null;
             }
             return refuse(

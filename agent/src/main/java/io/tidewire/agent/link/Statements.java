@@ -1,6 +1,7 @@
 package io.tidewire.agent.link;
 
 import io.tidewire.agent.support.FieldPath;
+import io.tidewire.core.sql.Classifier;
 import io.tidewire.core.sql.Lexer;
 import io.tidewire.core.sql.Syntax;
 import io.tidewire.core.sql.Token;
@@ -43,7 +44,7 @@ final class Statements {
                 ddl |= hasDdl(parts.get(i));
             }
         } else {
-            Object text = sent instanceof String ? sent : TO_TEXT.from(sent);
+            Object text = TO_TEXT.from(sent);
             verb = "a command";
             ddl = text instanceof String && read((String) text);
         }
@@ -75,10 +76,7 @@ final class Statements {
     }
 
     private boolean isDdl(CharSequence statement, Syntax syntax) {
-        Tokens in = new Tokens(statement, syntax);
-        while (in.accept("SET", "STATEMENT")) {
-            in.seek("FOR");
-        }
+        Tokens in = Classifier.classify(statement, syntax).tokens();
         if (in.accept("DROP", "PREPARE") || in.accept("DEALLOCATE", "PREPARE")) {
             ordinary.remove(name(in));
         } else if (in.accept("PREPARE")) {

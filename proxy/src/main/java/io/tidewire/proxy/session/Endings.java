@@ -113,7 +113,7 @@ final class Endings {
     void clientLeft(Throwable how) {
         stopWatching();
         DdlRun run = conversation.run();
-        Exchange awaited = run != null ? run.exchange : conversation.oldest();
+        Exchange awaited = awaited();
         if (how instanceof MalformedPacketException) {
             LOG.warn("Closed the connection of {}: {}.", link.client, how.getMessage());
             link.sessions.meters.failure("client", how);
@@ -134,6 +134,12 @@ final class Endings {
         if (run == null || !run.clientLeft()) {
             link.backend.close();
         }
+    }
+
+    /** The command whose answer the client reads next. */
+    private @Nullable Exchange awaited() {
+        DdlRun run = conversation.run();
+        return run != null ? run.exchange : conversation.oldest();
     }
 
     private String whyItLeft(Exchange awaited, @Nullable DdlRun run) {
@@ -162,8 +168,7 @@ final class Endings {
 
     /** An idle client reads the error as the answer to its next command. */
     private void tell(Err error, String message) {
-        DdlRun run = conversation.run();
-        Exchange awaited = run != null ? run.exchange : conversation.oldest();
+        Exchange awaited = awaited();
         link.client.sequence = awaited == null ? 1 : awaited.sequence;
         link.client.closeWith(error.payload(message));
     }
