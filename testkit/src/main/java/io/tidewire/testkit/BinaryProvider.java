@@ -1,6 +1,7 @@
 package io.tidewire.testkit;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -10,6 +11,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.atomic.AtomicReference;
 
 /** Runs a server binary of this machine on loopback, with its data in a temporary folder. */
 record BinaryProvider(ServerKind kind, Path binary, Map<String, String> environment) implements Provider {
@@ -51,9 +53,10 @@ record BinaryProvider(ServerKind kind, Path binary, Map<String, String> environm
                             kind == ServerKind.TIDB ? tidb(folder, port, options) : mysql(folder, port, options))
                     .directory(folder.toFile())
                     .redirectErrorStream(true)
-                    .redirectOutput(folder.resolve("log").toFile());
+                    .redirectOutput(ProcessBuilder.Redirect.appendTo(
+                            folder.resolve("log").toFile()));
             server.environment().put("TZ", zone);
-            return new Running(server.start(), folder, port);
+            return new Running(server, new AtomicReference<>(server.start()), folder, port);
         } catch (IOException e) {
             Programs.deleteTree(folder);
             throw e;
@@ -114,7 +117,18 @@ record BinaryProvider(ServerKind kind, Path binary, Map<String, String> environm
         return command;
     }
 
-    private record Running(Process process, Path folder, int port) implements Instance {
+    private record Running(ProcessBuilder command, AtomicReference<Process> latest, Path folder, int port)
+            implements Instance {
+        private Process process() {
+            return requireNonNull(latest.get());
+        }
+
+        @Override
+        public void crash() throws IOException {
+            process().destroyForcibly().onExit().join();
+            latest.set(command.start());
+        }
+
         @Override
         public String host() {
             return "127.0.0.1";
@@ -122,7 +136,7 @@ record BinaryProvider(ServerKind kind, Path binary, Map<String, String> environm
 
         @Override
         public boolean alive() {
-            return process.isAlive();
+            return process().isAlive();
         }
 
         @Override
@@ -136,7 +150,7 @@ record BinaryProvider(ServerKind kind, Path binary, Map<String, String> environm
 
         @Override
         public void destroy() {
-            process.destroyForcibly().onExit().join();
+            process().destroyForcibly().onExit().join();
             try {
                 Programs.deleteTree(folder);
             } catch (IOException e) {

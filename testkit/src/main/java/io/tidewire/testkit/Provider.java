@@ -15,6 +15,11 @@ interface Provider {
 
         String log();
 
+        /** Ends the server as kill -9 does, and starts it again on its data and port. */
+        default void crash() throws IOException {
+            throw new IOException("only a server that is a process of this machine can be crashed");
+        }
+
         /** Stops the server and deletes its data. */
         void destroy();
     }

@@ -47,14 +47,36 @@ public final class Server implements AutoCloseable {
                 }
                 return;
             } catch (SQLException e) {
-                if (!instance.alive() || System.nanoTime() - deadline > 0) {
-                    String log = Programs.tail(instance.log());
-                    close();
-                    throw new IOException("it accepted no login; its log ends: " + log, e);
-                }
-                LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(100));
+                pause(deadline, e);
             }
         }
+    }
+
+    private void pause(long deadline, SQLException refusal) throws IOException {
+        if (!instance.alive() || System.nanoTime() - deadline > 0) {
+            String log = Programs.tail(instance.log());
+            close();
+            throw new IOException("it accepted no login; its log ends: " + log, refusal);
+        }
+        LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(100));
+    }
+
+    /** Ends the server as kill -9 does, starts it again on its data, and waits until it takes logins. */
+    public void crash() throws IOException {
+        instance.crash();
+        long deadline = System.nanoTime() + START_LIMIT.toNanos();
+        while (true) {
+            try {
+                connect().close();
+                return;
+            } catch (SQLException e) {
+                pause(deadline, e);
+            }
+        }
+    }
+
+    public String version() {
+        return version;
     }
 
     public ServerKind kind() {

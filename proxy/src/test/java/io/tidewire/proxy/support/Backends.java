@@ -2,6 +2,7 @@ package io.tidewire.proxy.support;
 
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import io.tidewire.testkit.Certificates;
 import io.tidewire.testkit.Server;
 import io.tidewire.testkit.ServerKind;
 import io.tidewire.testkit.Servers;

@@ -1,6 +1,5 @@
-package io.tidewire.proxy.support;
+package io.tidewire.testkit;
 
-import io.tidewire.testkit.Programs;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
