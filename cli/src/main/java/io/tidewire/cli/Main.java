@@ -6,6 +6,7 @@ import io.tidewire.core.io.HostPort;
 import io.tidewire.replicator.schema.Selection;
 import io.tidewire.replicator.server.ServerUrl;
 import io.tidewire.replicator.server.StopException;
+import io.tidewire.replicator.server.Tls;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
 import java.io.IOException;
@@ -41,6 +42,7 @@ public final class Main {
                 .registerConverter(ServerUrl.class, reporting(ServerUrl::parse))
                 .registerConverter(Selection.Glob.class, reporting(Selection.Glob::parse))
                 .registerConverter(HostPort.class, reporting(text -> HostPort.parse(text, 3306)))
+                .registerConverter(Tls.Mode.class, reporting(Tls.Mode::parse))
                 .registerConverter(Duration.class, reporting(Durations::parse))
                 .setParameterExceptionHandler(UsageErrors::report)
                 .setExecutionExceptionHandler((error, command, parsed) -> report(error))

@@ -24,6 +24,7 @@ import io.tidewire.replicator.server.ServerUrl;
 import io.tidewire.replicator.server.Session;
 import io.tidewire.replicator.server.Sql;
 import io.tidewire.replicator.server.StopException;
+import io.tidewire.replicator.server.Tls;
 import io.tidewire.replicator.source.Position;
 import io.tidewire.replicator.source.Source;
 import java.io.ByteArrayOutputStream;
@@ -36,6 +37,7 @@ import java.nio.ByteOrder;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.concurrent.TimeUnit;
+import javax.net.ssl.SSLException;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -82,11 +84,15 @@ final class BinlogLink implements AutoCloseable {
 
     private void logIn(ServerUrl url) throws IOException {
         GreetingPacket greeting = new GreetingPacket(checked(channel.read()));
-        if ((greeting.getServerCapabilities() & ClientCapabilities.SSL) != 0) {
+        boolean offered = (greeting.getServerCapabilities() & ClientCapabilities.SSL) != 0;
+        if (!offered && url.tls().mode().insists()) {
+            throw new SSLException("the server does not offer it");
+        }
+        if (offered && url.tls().mode() != Tls.Mode.DISABLED) {
             SSLRequestCommand request = new SSLRequestCommand();
             request.setCollation(greeting.getServerCollation());
             channel.write(request);
-            channel.upgradeToSSL(new UnverifiedTls(), null);
+            channel.upgradeToSSL(plain -> url.tls().over(plain, url.address().host()), null);
         }
         new Authenticator(greeting, channel, null, url.user(), url.password()).authenticate();
         channel.authenticationComplete();

@@ -6,7 +6,7 @@ import io.tidewire.core.io.HostPort;
 import java.net.URLDecoder;
 
 /** Where a server is and how to log in. Neither its text form nor a parse error shows the password. */
-public record ServerUrl(HostPort address, String user, String password) {
+public record ServerUrl(HostPort address, String user, String password, Tls tls) {
     private static final String SCHEME = "mysql://";
 
     /**
@@ -31,7 +31,7 @@ public record ServerUrl(HostPort address, String user, String password) {
         String user = unescape(login[0]);
         String password = login.length == 2 ? unescape(login[1]) : "";
         try {
-            return new ServerUrl(HostPort.parse(address, 3306), user, password);
+            return new ServerUrl(HostPort.parse(address, 3306), user, password, Tls.PREFERRED);
         } catch (IllegalArgumentException e) {
             throw malformed(String.valueOf(e.getMessage()));
         }
@@ -51,7 +51,11 @@ public record ServerUrl(HostPort address, String user, String password) {
     }
 
     public ServerUrl withPassword(String other) {
-        return new ServerUrl(address, user, other);
+        return new ServerUrl(address, user, other, tls);
+    }
+
+    public ServerUrl withTls(Tls other) {
+        return new ServerUrl(address, user, password, other);
     }
 
     @Override

@@ -97,7 +97,6 @@ public final class Session implements AutoCloseable {
                 "password", url.password(),
                 "connectTimeout", String.valueOf(LOGIN_TIMEOUT_MILLIS),
                 "socketTimeout", String.valueOf(LOGIN_TIMEOUT_MILLIS),
-                "socketFactory", KeepAliveSockets.class.getName(),
                 "allowPublicKeyRetrieval", "true",
                 "allowMultiQueries", "true"));
         properties.putAll(Map.of(
@@ -107,6 +106,7 @@ public final class Session implements AutoCloseable {
                 "netTimeoutForStreamingResults", "0",
                 // The driver reads sql_mode once, to learn how to escape parameters.
                 "sessionVariables", "sql_mode=''"));
+        properties.putAll(DriverSockets.properties(url.tls()));
         return properties;
     }
 
