@@ -56,6 +56,8 @@ class StoredStateTest {
             assertThat(task.targetValue("SELECT COUNT(*) FROM tidewire.ddl"))
                     .as("no first copy has cleared it")
                     .isEqualTo("1");
+            assertThat(task.targetValue("SELECT MAX(version) FROM tidewire.format"))
+                    .isEqualTo("2");
         }
     }
 }

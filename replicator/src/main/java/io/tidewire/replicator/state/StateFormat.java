@@ -7,16 +7,24 @@ import io.tidewire.replicator.server.StopException;
 import java.util.List;
 
 /** The tables of the target's tidewire database. docs/state.md describes them. */
-final class StateFormat {
-    static final int VERSION = 1;
+public final class StateFormat {
+    public static final int VERSION = 2;
 
     private static final String TASK = "task VARBINARY(256) NOT NULL, ";
+    private static final String NAME = "db VARBINARY(256) NOT NULL, name VARBINARY(256) NOT NULL, ";
     private static final List<String> TABLES = List.of(
             "task (" + TASK + "fence BIGINT NOT NULL, server_id BIGINT NOT NULL, source TEXT NOT NULL,"
                     + " includes MEDIUMTEXT NOT NULL, excludes MEDIUMTEXT NOT NULL, PRIMARY KEY (task))",
             "progress (" + TASK + "lane INT NOT NULL, binlog_file TEXT NOT NULL, binlog_offset BIGINT NOT NULL,"
                     + " gtids MEDIUMTEXT NULL, PRIMARY KEY (task, lane))",
-            "object (" + TASK + "db VARBINARY(256) NOT NULL, name VARBINARY(256) NOT NULL, PRIMARY KEY (db, name))",
+            "object (" + TASK + NAME + "PRIMARY KEY (db, name))",
+            "note (" + TASK + NAME + "notes MEDIUMTEXT NOT NULL, PRIMARY KEY (task, db, name))",
+            "stale (" + TASK + NAME + "reason TEXT NOT NULL, PRIMARY KEY (task, db, name))",
+            "ddl_plan (" + TASK
+                    + "plan LONGTEXT NOT NULL, part INT NOT NULL, evidence TEXT NOT NULL, started BIGINT NOT NULL, PRIMARY KEY (task))",
+            "status (" + TASK
+                    + "phase VARCHAR(16) NOT NULL, seen BIGINT NOT NULL, fresh BIGINT NULL, spool_bytes BIGINT NOT NULL,"
+                    + " error MEDIUMTEXT NOT NULL, error_at BIGINT NULL, PRIMARY KEY (task))",
             "ddl (" + TASK + "place TEXT NOT NULL, step INT NOT NULL, state VARCHAR(16) NOT NULL,"
                     + " marker VARCHAR(64) NOT NULL, fingerprint VARCHAR(64) NOT NULL, summary TEXT NOT NULL,"
                     + " PRIMARY KEY (task))",
@@ -28,18 +36,23 @@ final class StateFormat {
 
     private StateFormat() {}
 
-    /** Creates what is missing, and refuses a format from a later release. The version is written last. */
-    static void ensure(Session target) {
-        target.doing("setting up the tidewire database");
+    /** The stored format, or 0 if there is none. It refuses one from a later release. */
+    public static long of(Session target) {
         boolean exists =
                 new Catalog(target).entry(new TableName("tidewire", "format")).isPresent();
         long found =
                 exists ? target.row("SELECT MAX(version) FROM tidewire.format").number(0) : 0;
         if (found > VERSION) {
             throw new StopException("The target's tidewire database has format " + found
-                    + ", and this release reads only format " + VERSION + ". Upgrade Tidewire.");
+                    + ", and this release reads none after " + VERSION + ". Upgrade Tidewire.");
         }
-        if (found == 0) {
+        return found;
+    }
+
+    /** Creates what is missing, which is all that an earlier format needs. The version is written last. */
+    public static void ensure(Session target) {
+        target.doing("setting up the tidewire database");
+        if (of(target) < VERSION) {
             target.execute("CREATE DATABASE IF NOT EXISTS tidewire CHARACTER SET utf8mb4 COLLATE utf8mb4_bin");
             for (String table : TABLES) {
                 target.execute("CREATE TABLE IF NOT EXISTS tidewire." + table + " ENGINE=InnoDB CHARSET=utf8mb4");
