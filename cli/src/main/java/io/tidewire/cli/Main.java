@@ -50,7 +50,7 @@ public final class Main {
     }
 
     /** picocli's own message would repeat the value, with any password in it. */
-    private static <T> CommandLine.ITypeConverter<T> reporting(Function<String, T> parser) {
+    static <T> CommandLine.ITypeConverter<T> reporting(Function<String, T> parser) {
         return text -> {
             try {
                 return parser.apply(text);

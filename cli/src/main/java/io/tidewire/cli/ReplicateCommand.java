@@ -2,7 +2,11 @@ package io.tidewire.cli;
 
 import io.tidewire.replicator.Replicator;
 import io.tidewire.replicator.server.StopException;
+import io.tidewire.replicator.spool.SpoolSettings;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -12,28 +16,47 @@ import picocli.CommandLine.Option;
         description = "Copy the source into the target, then follow its binlog.",
         sortOptions = false)
 final class ReplicateCommand implements Callable<Integer> {
-    private static final int LONGEST_TASK_NAME = 64;
-
     @Mixin
     private ServerOptions servers = new ServerOptions();
 
-    @Option(
-            names = "--task",
-            paramLabel = "NAME",
-            description = "The name under which the target keeps the progress. Default: ${DEFAULT-VALUE}.")
-    private String task = "default";
+    @Mixin
+    private TaskOption task = new TaskOption();
 
     @Option(names = "--until-caught-up", description = "Exit once all that the source held at the start is applied.")
     private boolean untilCaughtUp;
 
+    @Option(
+            names = "--spool-dir",
+            paramLabel = "FOLDER",
+            description = "Where transactions wait for the target. Default: tidewire/spool in the user's cache folder.")
+    private @Nullable Path spoolFolder;
+
+    @Option(
+            names = "--spool-limit",
+            paramLabel = "SIZE",
+            converter = Sizes.Converter.class,
+            description = "The most that may wait there. Default: 10GB.")
+    private long spoolLimit = 10L << 30;
+
     @Override
     public Integer call() throws InterruptedException {
-        if (task.isBlank() || task.length() > LONGEST_TASK_NAME) {
-            throw new StopException("A task's name has 1 to " + LONGEST_TASK_NAME + " characters.");
+        if (spoolLimit < SpoolSettings.SMALLEST_LIMIT) {
+            throw new StopException("--spool-limit is 1MB at least.");
         }
-        Replicator.Settings settings =
-                new Replicator.Settings(servers.source(), servers.target(), task, servers.selection(), untilCaughtUp);
+        SpoolSettings spool = new SpoolSettings(spoolFolder != null ? spoolFolder : defaultSpoolFolder(), spoolLimit);
+        Replicator.Settings settings = new Replicator.Settings(
+                servers.source(), servers.target(), task.name(), servers.selection(), untilCaughtUp, spool);
         System.out.println("Caught up at " + new Replicator(settings).run() + ".");
         return Main.DONE;
+    }
+
+    /** A service account may have no home. */
+    private static Path defaultSpoolFolder() {
+        String cache = System.getenv().getOrDefault("XDG_CACHE_HOME", "");
+        Path home = Path.of(System.getProperty("user.home"));
+        if (cache.isEmpty() && !Files.isWritable(home)) {
+            return Path.of(System.getProperty("java.io.tmpdir"), "tidewire-spool-" + System.getProperty("user.name"));
+        }
+        return (cache.isEmpty() ? home.resolve(".cache") : Path.of(cache)).resolve("tidewire/spool");
     }
 }

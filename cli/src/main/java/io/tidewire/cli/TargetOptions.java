@@ -1,6 +1,7 @@
 package io.tidewire.cli;
 
 import io.tidewire.replicator.server.ServerUrl;
+import io.tidewire.replicator.server.Session;
 import io.tidewire.replicator.server.Tls;
 import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
@@ -34,5 +35,9 @@ final class TargetOptions {
 
     ServerUrl url() {
         return Logins.secured(Logins.withPassword(url, passwordFile, "TIDEWIRE_TARGET_PASSWORD"), tls, authorities);
+    }
+
+    Session connect() {
+        return new Session("target", url());
     }
 }

@@ -1,12 +1,14 @@
 package io.tidewire.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 import static org.junit.jupiter.api.DynamicTest.dynamicTest;
 
+import io.tidewire.cli.support.Log;
 import io.tidewire.cli.support.Route;
 import io.tidewire.cli.support.Task;
 import io.tidewire.replicator.server.StopException;
+import io.tidewire.testkit.Server;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -20,17 +22,15 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.DynamicContainer;
 import org.junit.jupiter.api.DynamicTest;
 import org.junit.jupiter.api.TestFactory;
+import org.opentest4j.TestAbortedException;
 
 /**
  * Runs each workload of src/test/resources/cases on each route. The part after "-- @before" runs before the first copy
  * and the part after "-- @after" goes through the binlog; then the end state is copied afresh. The result must be equal
- * tables, unless stops.txt gives the stop that the route must make.
+ * tables, unless stops.txt gives the stop that the route must make. Only what copies.txt lists may get there by copying a table again.
  */
 class CasesTest {
     private static final Path CASES = Path.of("src/test/resources/cases");
-
-    /** StopsTest has this one, as it leaves a transaction prepared between its parts. */
-    private static final String RUNS_ALONE = "txn-xa-across-snapshot";
 
     @TestFactory
     Stream<DynamicContainer> cases() throws IOException {
@@ -41,7 +41,8 @@ class CasesTest {
                     .toList();
         }
         Pattern only = Pattern.compile(System.getProperty("cases", ""));
-        Map<String, String> stops = stops();
+        Map<String, String> stops = outcomes("stops.txt");
+        Map<String, String> copies = outcomes("copies.txt");
         List<DynamicContainer> routes = new ArrayList<>();
         for (Route route : Route.values()) {
             List<DynamicTest> tests = new ArrayList<>();
@@ -52,10 +53,8 @@ class CasesTest {
                 boolean forOtherSource = text.contains("-- needs: ")
                         && !text.contains(
                                 "-- needs: " + route.sourceKind().name().toLowerCase(Locale.ROOT));
-                if (!forOtherSource
-                        && !name.equals(RUNS_ALONE)
-                        && only.matcher(label).find()) {
-                    tests.add(dynamicTest(label, () -> run(route, name, text, stops.get(label))));
+                if (!forOtherSource && only.matcher(label).find()) {
+                    tests.add(dynamicTest(label, () -> run(route, name, text, stops.get(label), copies.get(label))));
                 }
             }
             routes.add(DynamicContainer.dynamicContainer(route.name(), tests));
@@ -64,9 +63,9 @@ class CasesTest {
     }
 
     /** Lines of "routes | case | words of the message", where routes is a regular expression. */
-    private static Map<String, String> stops() throws IOException {
+    private static Map<String, String> outcomes(String file) throws IOException {
         Map<String, String> stops = new HashMap<>();
-        for (String line : Files.readAllLines(CASES.resolve("stops.txt"))) {
+        for (String line : Files.readAllLines(CASES.resolve(file))) {
             String[] fields = line.split(" +\\| ");
             for (Route route : Route.values()) {
                 if (!line.startsWith("#")
@@ -78,12 +77,18 @@ class CasesTest {
         return stops;
     }
 
-    private static void run(Route route, String name, String text, String stop) {
+    private static void run(Route route, String name, String text, String stop, String copy) throws Exception {
         String[] parts = text.split("(?m)^-- @(before|after)\n");
-        try (Task task = route.newTask(name.replace('-', '_'))) {
+        try (Task task = route.newTask(name.replace('-', '_'));
+                Log log = new Log()) {
             try {
                 if (stop == null) {
                     replicate(task, parts);
+                    if (copy == null) {
+                        assertThat(log.copies()).isEmpty();
+                    } else {
+                        assertThat(log.copies()).first().asString().contains(copy);
+                    }
                     assertThat(task.verify())
                             .last()
                             .asString()
@@ -93,19 +98,37 @@ class CasesTest {
                     task.catchUp();
                     task.assertEqual();
                 } else {
-                    assertThatThrownBy(() -> replicate(task, parts))
-                            .isInstanceOf(StopException.class)
-                            .hasMessageContaining(stop);
+                    assertThat(assertStops(task, parts)).hasMessageContainingAll(stop, task.database + ".");
                 }
+            } catch (TestAbortedException e) {
+                throw e;
             } catch (Exception | AssertionError e) {
                 throw new AssertionError(route + " " + name + ": " + e.getMessage(), e);
             }
         }
     }
 
+    private static StopException assertStops(Task task, String[] parts) throws InterruptedException {
+        try {
+            replicate(task, parts);
+        } catch (StopException e) {
+            return e;
+        }
+        throw new AssertionError("it did not stop");
+    }
+
     private static void replicate(Task task, String[] parts) throws InterruptedException {
         for (String part : List.of(parts[1], parts[2])) {
-            task.onSource(part);
+            Server source = task.source;
+            try {
+                task.onSource(part);
+            } catch (IllegalStateException refused) {
+                // The cases are written for MySQL 8.4 and MariaDB 10.11.
+                assumeTrue(
+                        source.version().matches("(8\\.4|10\\.11)\\..*"),
+                        source.version() + " does not take this case. " + refused.getMessage());
+                throw refused;
+            }
             task.catchUp();
             task.assertEqual();
         }

@@ -2,13 +2,13 @@ package io.tidewire.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.tidewire.cli.support.Bank;
 import io.tidewire.cli.support.Load;
 import io.tidewire.cli.support.Route;
 import io.tidewire.cli.support.Task;
 import io.tidewire.cli.support.Tidewire;
 import io.tidewire.testkit.JavaProcess;
 import java.sql.ResultSet;
-import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.List;
 import java.util.Random;
@@ -19,25 +19,6 @@ import org.junit.jupiter.params.provider.EnumSource;
 /** Kills the replicator as kill -9 does, while the source takes writes. */
 class CrashTest {
     private static final int KILLS = 10;
-    private static final String BANK = """
-            CREATE TABLE account (id INT PRIMARY KEY, balance BIGINT NOT NULL);
-            CREATE TABLE ledger (account INT NOT NULL, amount INT NOT NULL);
-            INSERT INTO account SELECT seq, 1000 FROM seq_1_to_100;
-            """;
-
-    /** Few accounts and amounts, so that the keyless ledger is full of equal rows. */
-    private static void transfer(Statement sql, Random random) throws SQLException {
-        int low = 1 + random.nextInt(50);
-        int high = 51 + random.nextInt(50);
-        int amount = random.nextInt(7) - 3;
-        sql.execute("BEGIN");
-        sql.execute("UPDATE account SET balance = balance - " + amount + " WHERE id = " + low);
-        sql.execute("INSERT INTO ledger VALUES (" + low + ", " + -amount + ")");
-        sql.execute("UPDATE account SET balance = balance + " + amount + " WHERE id = " + high);
-        sql.execute("INSERT INTO ledger VALUES (" + high + ", " + amount + ")");
-        sql.execute("DO SLEEP(0.001)");
-        sql.execute("COMMIT");
-    }
 
     private static void audit(Statement sql, Random random) throws Exception {
         ResultSet books = sql.executeQuery("SELECT SUM(balance), SUM(balance <> 1000 + COALESCE(moved, 0)) FROM account"
@@ -67,9 +48,9 @@ class CrashTest {
     @EnumSource(names = {"MARIADB_TO_MARIADB", "MARIADB_TO_TIDB"})
     void moneyIsNeitherLostNorDoubled(Route route) throws Exception {
         try (Task task = route.newTask()) {
-            task.onSource(BANK);
-            try (Load one = new Load(route.source(), task.database, 1, CrashTest::transfer);
-                    Load two = new Load(route.source(), task.database, 2, CrashTest::transfer)) {
+            task.onSource(Bank.TABLES);
+            try (Load one = new Load(route.source(), task.database, 1, Bank::transfer);
+                    Load two = new Load(route.source(), task.database, 2, Bank::transfer)) {
                 task.catchUp();
                 try (Load auditor = new Load(route.target(), task.database, 3, CrashTest::audit)) {
                     killRepeatedly(task);
@@ -108,9 +89,9 @@ class CrashTest {
     void aCopyThatIsKilledHalfwayStartsAgain() throws Exception {
         Route route = Route.MARIADB_TO_MARIADB;
         try (Task task = route.newTask()) {
-            task.onSource(BANK + "CREATE TABLE bulk AS SELECT seq, REPEAT('x', 200) pad FROM seq_1_to_150000;\n"
+            task.onSource(Bank.TABLES + "CREATE TABLE bulk AS SELECT seq, REPEAT('x', 200) pad FROM seq_1_to_150000;\n"
                     + "CREATE TABLE zebra (n INT);");
-            try (Load load = new Load(route.source(), task.database, 1, CrashTest::transfer)) {
+            try (Load load = new Load(route.source(), task.database, 1, Bank::transfer)) {
                 try (JavaProcess replicator = task.follow()) {
                     Tidewire.await(replicator, () -> replicator.err().contains("Copied " + task.database + ".account"));
                 }

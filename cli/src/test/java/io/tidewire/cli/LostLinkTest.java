@@ -1,8 +1,9 @@
 package io.tidewire.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.tidewire.cli.support.FaultyLink;
+import io.tidewire.cli.support.Log;
 import io.tidewire.cli.support.Meddler;
 import io.tidewire.cli.support.Route;
 import io.tidewire.cli.support.Task;
@@ -24,6 +25,8 @@ class LostLinkTest {
     private static final String TABLES = """
             CREATE TABLE t (n INT);
             CREATE TABLE u (n INT);
+            CREATE TABLE parts (n INT) PARTITION BY RANGE (n) (PARTITION p VALUES LESS THAN (9));
+            INSERT INTO parts VALUES (2);
             CREATE TABLE m (n INT) ENGINE=MyISAM;
             INSERT INTO t VALUES (1);
             INSERT INTO m VALUES (1), (1);
@@ -42,6 +45,9 @@ class LostLinkTest {
                                 "CREATE TABLE v AS SELECT * FROM t;|\\*/ CREATE",
                                 "CREATE TABLE v AS SELECT * FROM t;|INSERT INTO `",
                                 "RENAME TABLE t TO v, u TO t;|\\*/ RENAME",
+                                "RENAME TABLE t TO spare, u TO t, spare TO u;|\\*/ RENAME",
+                                "ALTER TABLE parts EXCHANGE PARTITION p WITH TABLE t;|\\*/ ALTER",
+                                "ALTER TABLE t ADD a INT DEFAULT 7, ADD INDEX (a);|ADD INDEX",
                                 "DROP TABLE t, u;|\\*/ DROP")
                         .map(line -> line.split("\\|"))
                         .forEach(cut -> cuts.add(Arguments.of(route, cut[0], cut[1], delivered)));
@@ -55,6 +61,7 @@ class LostLinkTest {
     void aStatementWhoseAnswerIsLostTakesEffectOnce(Route route, String change, String cutAt, boolean delivered)
             throws Exception {
         try (Task task = route.newTask();
+                Log log = new Log();
                 Meddler link = new Meddler(route.target())) {
             task.onSource(TABLES);
             task.catchUp();
@@ -62,6 +69,7 @@ class LostLinkTest {
             link.cutAt(cutAt, delivered);
             task.catchUpBetween(route.source().url(), link.url());
             assertThat(link.hasCut()).isTrue();
+            assertThat(log.copies()).isEmpty();
             task.assertEqual();
             assertThat(task.verify()).last().asString().startsWith("Equal");
         }
@@ -86,24 +94,6 @@ class LostLinkTest {
                         () -> task.targetValue("SELECT COUNT(*) FROM @.u").equals("1"));
                 assertThat(replicator.err()).contains("while applying rows", "may still be running", "Trying again");
             }
-            task.assertEqual();
-        }
-    }
-
-    @Test
-    void aSwapWhoseAnswerIsLostStopsUntilAnOperatorSaysHowItEnded() throws Exception {
-        Route route = Route.MARIADB_TO_MARIADB;
-        try (Task task = route.newTask();
-                Meddler link = new Meddler(route.target())) {
-            task.onSource(TABLES);
-            task.catchUp();
-            task.onSource("RENAME TABLE t TO spare, u TO t, spare TO u;");
-            link.cutAt("\\*/ RENAME", true);
-            String mark = "UPDATE tidewire.ddl SET state = 'done' WHERE task = '" + task.database + "'";
-            assertThatThrownBy(() -> task.catchUpBetween(route.source().url(), link.url()))
-                    .hasMessageContainingAll("was lost", mark);
-            task.onTarget(mark);
-            task.catchUp();
             task.assertEqual();
         }
     }
@@ -170,6 +160,43 @@ class LostLinkTest {
                 Tidewire.await(
                         second,
                         () -> task.targetValue("SELECT COUNT(*) FROM @.u").equals("1"));
+            }
+            task.assertEqual();
+        }
+    }
+
+    @Test
+    void aSwapThatNothingCanProveIsSettledByACopy() throws Exception {
+        Route route = Route.MARIADB_TO_MARIADB;
+        try (Task task = route.newTask();
+                Log log = new Log();
+                Meddler link = new Meddler(route.target())) {
+            task.onSource("CREATE TABLE t (a INT, b INT);\nINSERT INTO t VALUES (1, 2);");
+            task.catchUp();
+            task.onSource("ALTER TABLE t CHANGE b a INT FIRST, CHANGE a b INT;");
+            link.cutAt("\\*/ ALTER", true);
+            task.catchUpBetween(route.source().url(), link.url());
+            assertThat(log.copies()).singleElement().asString().contains("cannot prove");
+            task.assertEqual();
+        }
+    }
+
+    @Test
+    void aLinkThatHangsIsGivenUpAndItsSessionEnded() throws Exception {
+        Route route = Route.MARIADB_TO_MARIADB;
+        try (Task task = route.newTask();
+                FaultyLink link =
+                        new FaultyLink(route.target().host(), route.target().port())) {
+            task.onSource(TABLES);
+            try (JavaProcess replicator = Tidewire.start(task.arguments(
+                    "replicate", route.source().url(), route.target().urlThrough(link.port())))) {
+                Tidewire.await(replicator, () -> replicator.err().contains("Following"));
+                link.hang();
+                task.onSource("INSERT INTO u VALUES (1);");
+                Tidewire.await(
+                        replicator,
+                        () -> task.targetValue("SELECT COUNT(*) FROM @.u").equals("1"));
+                assertThat(replicator.err()).contains("the link hangs");
             }
             task.assertEqual();
         }

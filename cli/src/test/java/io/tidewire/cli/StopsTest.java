@@ -8,9 +8,6 @@ import io.tidewire.cli.support.Meddler;
 import io.tidewire.cli.support.Route;
 import io.tidewire.cli.support.Task;
 import io.tidewire.replicator.server.StopException;
-import java.nio.file.Files;
-import java.nio.file.Path;
-import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -99,14 +96,7 @@ class StopsTest {
             SET binlog_format = STATEMENT;~CREATE TEMPORARY TABLE t (n INT);~TRUNCATE t | hides this table with a temporary one
             SET binlog_format = STATEMENT;~CREATE TABLE c AS SELECT RAND() r FROM t  | as a statement, not as rows
             CREATE FUNCTION f() RETURNS INT DETERMINISTIC BEGIN DELETE FROM t; RETURN 1; END;~SET binlog_format = STATEMENT;~DO f() | does not know what this statement changes
-            ALTER TABLE t ADD u VARCHAR(40) DEFAULT UUID()                           | gives other values each time
-            ALTER TABLE t ADD r DOUBLE DEFAULT (1 + RAND()) AFTER id                 | gives other values each time
-            ALTER TABLE nokey ADD id INT AUTO_INCREMENT PRIMARY KEY                  | numbers rows in the order
-            ALTER TABLE t MODIFY at TIMESTAMP NULL                                   | time zone SYSTEM, which the target does not have
-            ALTER TABLE nokey DISCARD TABLESPACE                                     | a tablespace is discarded
             ALTER TABLE t ADD SYSTEM VERSIONING                                      | system-versioned
-            RENAME TABLE t TO old, skipped TO t                                      | skipped, which is not selected
-            CREATE TABLE c LIKE skipped                                              | skipped, which is not selected
             CREATE TABLE c (p INT, FOREIGN KEY (p) REFERENCES skipped (id) ON DELETE CASCADE) | changes cascade to it from
             CREATE TABLE g (ts TIMESTAMP NULL, d DATE AS (DATE(ts)) STORED);~INSERT INTO g (ts) VALUES ('2020-01-01 23:00') | computes other values
             """)
@@ -128,7 +118,7 @@ class StopsTest {
             task.onTarget("ALTER TABLE t ADD n INT;");
             task.onSource("ALTER TABLE t ADD n INT;\nUPDATE t SET n = id;");
             String mark = "UPDATE tidewire.ddl SET state = 'done' WHERE task = '" + task.database + "'";
-            assertThatThrownBy(task::catchUp).hasMessageContainingAll("error 1060", mark);
+            assertThatThrownBy(task::catchUp).hasMessageContainingAll("error 1060", "tidewire skip-ddl");
             assertThatThrownBy(task::catchUp).hasMessageContaining("error 1060");
             task.onTarget(mark);
             task.catchUp();
@@ -175,37 +165,10 @@ class StopsTest {
     void aPurgedBinlog(Route route) throws Exception {
         try (Task task = copied(route)) {
             task.onSource("DELETE FROM t;\nFLUSH BINARY LOGS;\nINSERT INTO witness VALUES (1);");
-            // A file stays for as long as a reader that has left, or the server's own recovery, may need it.
-            for (List<List<String>> logs = route.source().rows("SHOW BINARY LOGS");
-                    logs.size() > 1;
-                    logs = route.source().rows("SHOW BINARY LOGS")) {
-                route.source()
-                        .execute("PURGE BINARY LOGS TO '"
-                                + logs.get(logs.size() - 1).get(0) + "'");
-                Thread.sleep(100);
-            }
+            task.purgeBinlog();
             assertThatThrownBy(task::catchUp)
                     .hasMessageContainingAll("Stopped at binlog.", "purged", "To copy everything again");
             assertThat(task.targetValue("SELECT COUNT(*) FROM @.witness")).isEqualTo("0");
-        }
-    }
-
-    @ParameterizedTest
-    @EnumSource(names = {"MARIADB_TO_MARIADB", "MYSQL_TO_MYSQL"})
-    void anXaTransactionThatWasPreparedBeforeTheCopy(Route route) throws Exception {
-        String[] parts = Files.readString(Path.of("src/test/resources/cases/txn-xa-across-snapshot.sql"))
-                .split("(?m)^-- @(before|after)\n");
-        try (Task task = route.newTask()) {
-            task.onSource(parts[1]);
-            try {
-                task.catchUp();
-            } finally {
-                task.onSource(parts[2]);
-            }
-            assertThatThrownBy(task::catchUp).hasMessageContaining("prepared before the first copy");
-            task.startOver();
-            task.catchUp();
-            task.assertEqual();
         }
     }
 
@@ -233,12 +196,12 @@ class StopsTest {
     @ParameterizedTest
     @CsvSource(delimiter = '|', quoteCharacter = '"', textBlock = """
             CREATE TABLE IF NOT EXISTS T (id INT)                                    | did not create under that name
-            CREATE TABLE l (n INT) PARTITION BY LINEAR HASH (n) PARTITIONS 3         | LINEAR
-            ALTER TABLE t ADD l VARCHAR(5) CHARACTER SET latin1 DEFAULT 'é'          | is latin1
-            CREATE TABLE l (v VARCHAR(5)) CHARACTER SET latin1                       | is latin1
-            ALTER TABLE t CONVERT TO CHARACTER SET utf8mb4 COLLATE utf8mb4_bin       | CONVERT TO
-            ALTER TABLE t ADD l NVARCHAR(5)                                          | NATIONAL
-            ALTER TABLE t MODIFY at DATE                                             | changes its type
+                    ALTER TABLE t ADD g POINT                                                | cannot hold column g
+                    CREATE TABLE l (x TEXT, UNIQUE (x))                                      | refuses its definition
+                    CREATE TABLE l (v VARCHAR(5) CHARSET cp1250);~INSERT INTO l VALUES (x'81') | no character of cp1250
+                    CREATE TABLE l (n INT) ENGINE=MRG_MyISAM                                 | does not hold its own rows
+                    CREATE TABLE p (k CHAR(1) CHARSET latin1 PRIMARY KEY);~CREATE TABLE c (k CHAR(1) CHARSET latin1 REFERENCES p (k) ON DELETE CASCADE);~INSERT INTO p VALUES ('a');~INSERT INTO c VALUES ('A') | only under the source's collation
+                    CREATE TABLE p (k CHAR(1) CHARSET latin1 PRIMARY KEY);~CREATE TABLE c (k CHAR(1) CHARSET latin1, FOREIGN KEY (k) REFERENCES p (k) ON DELETE CASCADE);~INSERT INTO p VALUES ('a');~INSERT INTO c VALUES ('A') | only under the source's collation
             CREATE TABLE g (d DOUBLE, s VARCHAR(40) AS (CONCAT(d)) STORED);~INSERT INTO g (d) VALUES (1e20) | computes other values
             """)
     void whatTidbWouldTakeToMeanSomethingElse(String change, String message) throws Exception {

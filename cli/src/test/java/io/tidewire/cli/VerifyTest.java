@@ -15,7 +15,7 @@ import org.junit.jupiter.params.provider.EnumSource;
 
 class VerifyTest {
     private static Tidewire.Result verify(Task task) throws InterruptedException {
-        return Tidewire.run(task.arguments("verify", task.route.source().url(), task.route.targetUrl()));
+        return Tidewire.run(task.arguments("verify", task.source.url(), task.targetUrl));
     }
 
     @ParameterizedTest

@@ -1,12 +1,15 @@
 package io.tidewire.replicator;
 
 import io.tidewire.replicator.apply.Applier;
-import io.tidewire.replicator.binlog.BinlogReader;
 import io.tidewire.replicator.binlog.Transaction;
 import io.tidewire.replicator.server.StopException;
+import io.tidewire.replicator.snapshot.Recopier;
 import io.tidewire.replicator.source.Position;
-import io.tidewire.replicator.source.Source;
+import io.tidewire.replicator.spool.Cursor;
+import io.tidewire.replicator.spool.Feed;
 import io.tidewire.replicator.state.TaskState;
+import io.tidewire.replicator.status.Phase;
+import io.tidewire.replicator.status.Vitals;
 import io.tidewire.replicator.target.Target;
 import java.time.Duration;
 import java.time.Instant;
@@ -15,83 +18,110 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Follows the binlog: one thread reads whole transactions into a queue, and the calling thread applies them. */
+/** Applies what the feed has read, and copies stale tables again on the way. */
 final class Follower {
     private static final Logger LOG = LoggerFactory.getLogger(Follower.class);
     private static final Duration REPORT_EVERY = Duration.ofSeconds(10);
+    /** How often it looks for an operator's orders. That also keeps the session, and with it the task. */
+    private static final Duration LOOK_EVERY = Duration.ofSeconds(1);
 
-    private final Source source;
+    private static final Duration LOOK_WHILE_STALE = Duration.ofMillis(100);
+
+    private final Feed feed;
     private final Target target;
     private final TaskState state;
-    private final TransactionQueue queue = new TransactionQueue();
+    private final Vitals vitals;
+    private final Applier applier;
+    private long looked = System.nanoTime();
+    private long reported = looked;
+    private long reportedRows;
 
-    Follower(Source source, Target target, TaskState state) {
-        this.source = source;
+    Follower(Feed feed, Target target, TaskState state, Vitals vitals, Position from) {
+        this.feed = feed;
         this.target = target;
         this.state = state;
+        this.vitals = vitals;
+        applier = new Applier(feed.source(), target, state, from);
     }
 
-    /** Returns only once it reaches the goal. */
-    Position follow(Position from, @Nullable Position goal) throws InterruptedException {
+    /** Returns only once it has reached the goal, and no table is stale. */
+    Position follow(@Nullable Position goal) throws InterruptedException {
         target.endWhenSilent();
-        BinlogReader binlog = new BinlogReader(source, state.serverId(), from);
-        LOG.info("Following the binlog from {}", from);
-        Thread reader = new Thread(() -> read(binlog), "binlog-reader");
-        reader.setDaemon(true);
-        reader.start();
+        vitals.enter(Phase.FOLLOWING);
+        try (Cursor cursor = feed.from(state.number(), applier.position());
+                Recopier recopier = new Recopier(feed.source(), target, state, this::recopying)) {
+            LOG.info("Following the binlog from {}", applier.position());
+            target.stale().refresh();
+            while (true) {
+                advance(recopier);
+                if (goal != null
+                        && applier.position().reaches(goal)
+                        && target.stale().isEmpty()) {
+                    return applier.position();
+                }
+                long asked = Instant.now().getEpochSecond();
+                boolean idle = feed.isIdle();
+                List<Transaction> batch = cursor.take(target.stale().isEmpty() ? LOOK_EVERY : LOOK_WHILE_STALE);
+                try {
+                    apply(batch, recopier);
+                } finally {
+                    batch.forEach(transaction -> transaction.rows().close());
+                }
+                if (batch.isEmpty() && idle && feed.isIdle()) {
+                    vitals.fresh(asked + 1);
+                }
+                lookAround();
+            }
+        }
+    }
+
+    private void apply(List<Transaction> batch, Recopier recopier) {
+        for (int done = 0; done < batch.size(); ) {
+            if (done > 0) {
+                advance(recopier);
+            }
+            List<Transaction> part = batch.subList(done, done + recopier.admit(batch.subList(done, batch.size())));
+            vitals.fresh(feed.localSeconds(part.get(0).epochSeconds()));
+            applier.apply(part);
+            feed.applied(applier.position());
+            long newest = part.get(part.size() - 1).epochSeconds();
+            vitals.fresh(feed.localSeconds(newest));
+            report(newest);
+            done += part.size();
+        }
+    }
+
+    private void advance(Recopier recopier) {
         try {
-            return apply(new Applier(source, target, state, from), goal);
-        } finally {
-            binlog.hangUp();
-            reader.interrupt();
-            reader.join();
-            queue.discard();
+            recopier.advance(applier.position());
+        } catch (StopException e) {
+            throw state.stopAt(applier.position().toString(), e);
         }
     }
 
-    private void read(BinlogReader binlog) {
-        try (binlog) {
-            try {
-                while (true) {
-                    queue.put(binlog.next());
-                }
-            } catch (StopException e) {
-                queue.fail(state.stopAt(binlog.where(), e));
-            }
-        } catch (InterruptedException e) {
-            Thread.currentThread().interrupt();
-        } catch (RuntimeException | Error e) {
-            queue.fail(e);
+    private void recopying(Runnable copy) {
+        vitals.enter(Phase.RECOPYING);
+        target.patiently(copy);
+        vitals.enter(Phase.FOLLOWING);
+    }
+
+    private void lookAround() {
+        if (System.nanoTime() - looked >= LOOK_EVERY.toNanos()) {
+            looked = System.nanoTime();
+            target.session().doing("waiting for changes");
+            target.stale().refresh();
         }
     }
 
-    private Position apply(Applier applier, @Nullable Position goal) throws InterruptedException {
-        long reported = System.nanoTime();
-        long reportedRows = 0;
-        long newest = 0;
-        while (goal == null || !applier.position().reaches(goal)) {
-            List<Transaction> batch = queue.take(REPORT_EVERY);
-            try {
-                if (batch.isEmpty()) {
-                    target.session().doing("waiting for changes");
-                    target.session().execute("DO 0"); // keeps the session, and with it the task
-                } else {
-                    applier.apply(batch);
-                    newest = batch.get(batch.size() - 1).epochSeconds();
-                }
-            } finally {
-                batch.forEach(transaction -> transaction.rows().close());
-            }
-            if (applier.rows() > reportedRows && System.nanoTime() - reported >= REPORT_EVERY.toNanos()) {
-                LOG.info(
-                        "Applied {} row changes, up to {}, which the source logged at {}",
-                        applier.rows() - reportedRows,
-                        applier.position(),
-                        Instant.ofEpochSecond(newest));
-                reported = System.nanoTime();
-                reportedRows = applier.rows();
-            }
+    private void report(long newest) {
+        if (applier.rows() > reportedRows && System.nanoTime() - reported >= REPORT_EVERY.toNanos()) {
+            LOG.info(
+                    "Applied {} row changes, up to {}, which the source logged at {}",
+                    applier.rows() - reportedRows,
+                    applier.position(),
+                    Instant.ofEpochSecond(newest));
+            reported = System.nanoTime();
+            reportedRows = applier.rows();
         }
-        return applier.position();
     }
 }

@@ -1,6 +1,12 @@
 package io.tidewire.replicator;
 
+import static java.util.Objects.requireNonNull;
+
+import io.tidewire.replicator.check.Check;
+import io.tidewire.replicator.check.Findings;
 import io.tidewire.replicator.schema.Selection;
+import io.tidewire.replicator.server.Backoff;
+import io.tidewire.replicator.server.Processes;
 import io.tidewire.replicator.server.RetryException;
 import io.tidewire.replicator.server.ServerUrl;
 import io.tidewire.replicator.server.Session;
@@ -8,12 +14,17 @@ import io.tidewire.replicator.server.StopException;
 import io.tidewire.replicator.snapshot.FirstCopy;
 import io.tidewire.replicator.source.Position;
 import io.tidewire.replicator.source.Source;
-import io.tidewire.replicator.source.SourceChecks;
-import io.tidewire.replicator.state.Ownership;
+import io.tidewire.replicator.spool.Feed;
+import io.tidewire.replicator.spool.SpoolSettings;
+import io.tidewire.replicator.state.StoredTask;
 import io.tidewire.replicator.state.TaskState;
+import io.tidewire.replicator.status.Phase;
+import io.tidewire.replicator.status.TaskStatus;
+import io.tidewire.replicator.status.Vitals;
+import io.tidewire.replicator.status.Watch;
 import io.tidewire.replicator.target.Target;
 import java.time.Duration;
-import java.util.Collections;
+import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -22,11 +33,11 @@ import org.slf4j.LoggerFactory;
 
 /**
  * Runs one task: the first copy if it is not whole yet, then the binlog. There is one way to recover from every passing
- * failure, as from a crash: drop both connections, and start again from what the target has stored.
+ * failure of the target, as from a crash: drop the connection, and start again from what the target has stored. The
+ * {@link Feed} goes on reading meanwhile.
  */
 public final class Replicator {
     private static final Logger LOG = LoggerFactory.getLogger(Replicator.class);
-    private static final Duration FIRST_PAUSE = Duration.ofMillis(200);
     private static final Duration LONGEST_PAUSE = Duration.ofSeconds(10);
 
     /**
@@ -35,17 +46,25 @@ public final class Replicator {
      * @param untilCaughtUp whether to return once all that the source held at the start is applied
      */
     public record Settings(
-            ServerUrl source, ServerUrl target, String task, Selection selection, boolean untilCaughtUp) {}
+            ServerUrl source,
+            ServerUrl target,
+            String task,
+            Selection selection,
+            boolean untilCaughtUp,
+            SpoolSettings spool) {}
 
     private final Settings settings;
-
-    /** Where the binlog ended when both servers first answered. */
-    private @Nullable Position start;
-
+    private final Vitals vitals = new Vitals();
+    private final Backoff backoff = new Backoff(LONGEST_PAUSE);
+    private boolean answered;
+    private @Nullable Feed feed;
+    private @Nullable Position goal;
     /** The stored position, as the last attempt found it. */
     private Optional<Position> found = Optional.empty();
+    /** The last of our sessions that held the task. */
+    private Processes.@Nullable Identity holder;
 
-    private Duration pause = FIRST_PAUSE;
+    private boolean tookOver;
 
     public Replicator(Settings settings) {
         this.settings = settings;
@@ -57,63 +76,123 @@ public final class Replicator {
      * @throws StopException if a person has to act, or if a server does not answer at the start
      */
     public Position run() throws InterruptedException {
-        while (true) {
-            long began = System.nanoTime();
+        try (Watch watch = new Watch(settings.target(), settings.task(), vitals)) {
             try {
-                return attempt();
-            } catch (RetryException e) {
-                if (start == null) {
-                    throw new StopException(String.valueOf(e.getMessage()), e);
+                Position reached = keepTrying(watch);
+                requireNonNull(feed).discard();
+                vitals.measureSpool(() -> 0);
+                vitals.enter(Phase.FINISHED);
+                return reached;
+            } catch (RuntimeException | Error e) {
+                vitals.failed(e instanceof StopException stop ? stop.getMessage() : e.toString());
+                vitals.enter(Phase.STOPPED);
+                throw e;
+            } finally {
+                if (feed != null) {
+                    feed.close();
                 }
-                if (System.nanoTime() - began > 6 * LONGEST_PAUSE.toNanos()) {
-                    pause = FIRST_PAUSE;
-                }
-                LOG.warn("{} Trying again from stored progress in {} ms.", e.getMessage(), pause.toMillis());
-                Thread.sleep(pause.toMillis());
-                pause = Collections.min(List.of(pause.multipliedBy(2), LONGEST_PAUSE));
             }
         }
     }
 
-    private Position attempt() throws InterruptedException {
-        try (Session reading = new Session("source", settings.source());
-                Session writing = new Session("target", settings.target())) {
-            SourceChecks.requireBinlog(reading);
-            Source source = new Source(settings.source(), reading, settings.selection());
-            SourceChecks.check(source, reading, writing);
-            if (start == null) {
-                start = source.end(reading);
-                LOG.info(
-                        "Task {}: {} {} at {} into {} {} at {}",
-                        settings.task(),
-                        source.flavor(),
-                        reading.variable("version"),
-                        settings.source().address(),
-                        writing.flavor(),
-                        writing.variable("version"),
-                        settings.target().address());
+    private Position keepTrying(Watch watch) throws InterruptedException {
+        while (true) {
+            long began = System.nanoTime();
+            try {
+                return attempt(watch);
+            } catch (RetryException e) {
+                String message = String.valueOf(e.getMessage());
+                if (!answered) {
+                    throw new StopException(message, e);
+                }
+                if (System.nanoTime() - began > 6 * LONGEST_PAUSE.toNanos()) {
+                    backoff.reset();
+                }
+                long pause = backoff.next().toMillis();
+                LOG.warn("{} Trying again from stored progress in {} ms.", message, pause);
+                vitals.failed(message);
+                Thread.sleep(pause);
             }
-            Position goal = settings.untilCaughtUp() ? start : null;
+        }
+    }
+
+    private Position attempt(Watch watch) throws InterruptedException {
+        Feed reading = feed != null ? feed : start();
+        try (Session writing = new Session("target", settings.target())) {
+            Processes.Identity self = new Processes(writing).self();
+            watch.watch(writing, self);
             Target.prepare(writing);
-            TaskState state = new TaskState(writing, settings.task());
-            Optional<Position> stored = state.position();
+            TaskState state = new TaskState(writing, settings.task(), () -> whileWaiting(writing, watch, reading));
+            holder = self;
+            tookOver = false;
+            watch.speakForTask(true);
+            Optional<Position> stored = state.resume(reading.source());
             if (!stored.equals(found)) {
                 found = stored;
-                pause = FIRST_PAUSE;
+                backoff.reset();
             }
-            if (stored.isPresent()) {
-                state.resume(source);
-                Position end = source.end(reading);
-                if (!end.reaches(stored.get())) {
-                    throw state.stopAt(
-                            stored.get().toString(),
-                            new StopException("the source's binlog ends before that, at " + end
-                                    + ". It was reset, or has lost transactions that the target has."));
-                }
-            }
-            Target target = new Target(source, writing, new Ownership(state, source.selection()));
-            Position from = stored.orElseGet(() -> new FirstCopy(source, target, state).run());
-            return new Follower(source, target, state).follow(from, goal);
+            Target target = new Target(reading.source(), writing, state);
+            Position from = stored.orElseGet(() -> new FirstCopy(reading.source(), target, state).run(position -> {
+                vitals.enter(Phase.COPYING);
+                vitals.fresh(Instant.now().getEpochSecond());
+                reading.restart(state.number(), position);
+            }));
+            return new Follower(reading, target, state, vitals, from).follow(goal);
         }
+    }
+
+    private Feed start() {
+        try (Session from = Source.connect(settings.source());
+                Session to = new Session("target", settings.target())) {
+            answered = true;
+            Target.prepare(to);
+            Source source = new Source(settings.source(), from, settings.selection());
+            Findings findings = Check.beforeRun(source, from, to, settings.task());
+            List<String> problems = findings.of(Findings.Level.PROBLEM);
+            if (!problems.isEmpty()) {
+                throw new StopException(
+                        problems.size() == 1
+                                ? problems.get(0)
+                                : problems.size() + " problems stop the task.\n- " + String.join("\n- ", problems));
+            }
+            findings.of(Findings.Level.WARNING).forEach(warning -> LOG.warn("{}", warning));
+            LOG.info(
+                    "Task {}: {} {} at {} into {} {} at {}",
+                    settings.task(),
+                    source.flavor(),
+                    from.variable("version"),
+                    settings.source().address(),
+                    to.flavor(),
+                    to.variable("version"),
+                    settings.target().address());
+            goal = settings.untilCaughtUp() ? source.end(from) : null;
+            Feed started = new Feed(source, settings.task(), settings.spool(), vitals::failed);
+            vitals.measureSpool(started::spoolBytes);
+            feed = started;
+            return started;
+        }
+    }
+
+    /**
+     * Another session holds the task. If no live replicator is behind it, it may still run a DDL for hours, so this one
+     * reads the binlog and keeps the status meanwhile.
+     */
+    private void whileWaiting(Session writing, Watch watch, Feed reading) {
+        Processes processes = new Processes(writing);
+        Processes.Identity ours = holder;
+        if (ours != null) {
+            processes.endIfIdle(ours);
+        }
+        boolean unattended =
+                (ours != null && processes.isWorking(ours)) || !TaskStatus.isAttended(writing, settings.task());
+        if (unattended && !tookOver) {
+            tookOver = true;
+            vitals.enter(Phase.WAITING);
+            StoredTask.find(writing, settings.task())
+                    .ifPresent(task -> task.position()
+                            .ifPresent(position ->
+                                    reading.from(task.number(), position).close()));
+        }
+        watch.speakForTask(tookOver);
     }
 }

@@ -38,15 +38,14 @@ final class Contents {
                 Statement statement = connection.createStatement()) {
             statement.setEscapeProcessing(false);
             statement.execute("SET time_zone = '+00:00', sql_mode = 'ALLOW_INVALID_DATES'");
-            if (exact) {
-                statement.execute("SET character_set_results = binary");
-            }
+            statement.execute("SET character_set_results = " + (exact ? "binary" : "utf8mb4"));
             String listing = "SELECT table_name, table_type FROM information_schema.tables WHERE table_schema = '"
                     + database + "'";
             for (List<String> entry : query(statement, listing)) {
                 String name = new String(entry.get(0).getBytes(ISO_8859_1), UTF_8);
                 String table = database + ".`" + name.replace("`", "``") + "`";
-                if (entry.get(1).equals("VIEW")) {
+                // TiDB shows no row for a sequence.
+                if (entry.get(1).equals("VIEW") || (!exact && entry.get(1).equals("SEQUENCE"))) {
                     continue;
                 }
                 List<List<String>> columns = query(statement, "SHOW COLUMNS FROM " + table);

@@ -84,7 +84,7 @@ public final class Meddler implements AutoCloseable {
     }
 
     /** The work ends with the exception of its closed socket. */
-    private static void inBackground(Callable<Object> work) {
+    static void inBackground(Callable<Object> work) {
         Thread thread = new Thread(new java.util.concurrent.FutureTask<>(work));
         thread.setDaemon(true);
         thread.start();

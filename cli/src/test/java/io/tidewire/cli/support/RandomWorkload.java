@@ -25,7 +25,7 @@ public final class RandomWorkload {
     private record Shape(String name, List<Field> fields, int fixed) {}
 
     private final Random random;
-    private final Statement sql;
+    private Statement sql;
     private final boolean sameKind;
     private final List<Shape> tables = new ArrayList<>();
     private int names;
@@ -35,6 +35,11 @@ public final class RandomWorkload {
         random = new Random(seed);
         this.sql = sql;
         this.sameKind = sameKind;
+    }
+
+    /** Goes on over a new connection. */
+    public void use(Statement other) {
+        sql = other;
     }
 
     public void run(int steps) throws SQLException {

@@ -117,12 +117,19 @@ public enum Route {
         return target().urlThrough(target.proxy.port());
     }
 
+    /** A task over a new, empty database, with no proxy on its way. */
+    public Task newDirectTask() {
+        orSkip();
+        return new Task(source(), target(), "db" + NAMES.incrementAndGet() + "x");
+    }
+
     /** A task over a new, empty database. */
     public Task newTask() {
         return newTask("db" + NAMES.incrementAndGet() + "x");
     }
 
     public Task newTask(String database) {
-        return new Task(orSkip(), database);
+        orSkip();
+        return new Task(source(), target(), targetUrl(), database);
     }
 }

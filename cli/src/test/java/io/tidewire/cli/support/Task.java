@@ -2,34 +2,54 @@ package io.tidewire.cli.support;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
 import io.tidewire.replicator.Replicator;
+import io.tidewire.replicator.json.Records;
 import io.tidewire.replicator.schema.Selection;
 import io.tidewire.replicator.server.ServerUrl;
+import io.tidewire.replicator.server.Session;
+import io.tidewire.replicator.spool.SpoolSettings;
+import io.tidewire.replicator.status.TaskStatus;
 import io.tidewire.replicator.verify.Verifier;
 import io.tidewire.testkit.JavaProcess;
 import io.tidewire.testkit.Server;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.sql.Connection;
+import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.UUID;
 import java.util.stream.Stream;
 
 /** A test's database, with a second one named like it plus _2, and the task that replicates both. */
 public final class Task implements AutoCloseable {
-    public final Route route;
+    public final Server source;
+    public final Server target;
+    public final String targetUrl;
     public final String database;
 
-    Task(Route route, String database) {
-        this.route = route;
+    /** Straight to the target. */
+    public Task(Server source, Server target, String database) {
+        this(source, target, target.url(), database);
+    }
+
+    Task(Server source, Server target, String targetUrl, String database) {
+        this.source = source;
+        this.target = target;
+        this.targetUrl = targetUrl;
         this.database = database;
-        route.source().execute("CREATE DATABASE " + database + " CHARACTER SET utf8mb4");
+        source.execute("CREATE DATABASE IF NOT EXISTS " + database + " CHARACTER SET utf8mb4");
     }
 
     /** Runs a script on one new connection to the source. */
     public void onSource(String script) {
-        route.source().execute(inDatabase(script));
+        source.execute(inDatabase(script));
     }
 
     public void onTarget(String script) {
-        route.target().execute(inDatabase("SET sql_mode = '';\n" + script));
+        target.execute(inDatabase("SET sql_mode = '';\n" + script));
     }
 
     private String[] inDatabase(String script) {
@@ -39,7 +59,7 @@ public final class Task implements AutoCloseable {
 
     /** The first value of a query on the target, in which @ stands for the database. */
     public String targetValue(String query) {
-        return route.target().value(query.replace("@", database));
+        return target.value(query.replace("@", database));
     }
 
     public Selection selection(String... excludes) {
@@ -52,7 +72,7 @@ public final class Task implements AutoCloseable {
 
     /** Runs the replicator in this JVM until it has caught up. */
     public void catchUp(String... excludedTables) throws InterruptedException {
-        catchUpBetween(route.source().url(), route.targetUrl(), excludedTables);
+        catchUpBetween(source.url(), targetUrl, excludedTables);
     }
 
     public void catchUpBetween(String sourceUrl, String targetUrl, String... excludedTables)
@@ -62,7 +82,8 @@ public final class Task implements AutoCloseable {
                         ServerUrl.parse(targetUrl),
                         database,
                         selection(excludedTables),
-                        true))
+                        true,
+                        new SpoolSettings(Tidewire.SPOOLS, 1L << 30)))
                 .run();
     }
 
@@ -78,23 +99,73 @@ public final class Task implements AutoCloseable {
 
     /** Starts the replicator as a process that follows without end. */
     public JavaProcess follow() {
-        return Tidewire.start(arguments("replicate", route.source().url(), route.targetUrl()));
+        return Tidewire.start(arguments("replicate", source.url(), targetUrl));
+    }
+
+    /** Runs one of the commands that act on a task through its target. */
+    public Tidewire.Result order(String command, String... options) throws InterruptedException {
+        List<String> arguments = new ArrayList<>(List.of(command, "--target", targetUrl, "--task", database));
+        arguments.addAll(List.of(options));
+        return Tidewire.run(arguments);
+    }
+
+    /** What tidewire status --json prints. */
+    public JsonNode status() {
+        try (Session session = new Session("target", ServerUrl.parse(targetUrl))) {
+            return new ObjectMapper()
+                    .readTree(Records.print(TaskStatus.read(session, database).get(0)));
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    /** Waits until a process has applied all that the source has now. */
+    public void awaitCaughtUp(JavaProcess replicator) throws InterruptedException {
+        onSource("CREATE TABLE IF NOT EXISTS beacon (at VARCHAR(40));");
+        String mark = UUID.randomUUID().toString();
+        onSource("INSERT INTO beacon VALUES ('" + mark + "');");
+        Tidewire.await(
+                replicator,
+                () -> !progress().isEmpty()
+                        && targetValue(
+                                        "SELECT COUNT(*) FROM information_schema.tables WHERE table_schema = '@' AND table_name = 'beacon'")
+                                .equals("1")
+                        && targetValue("SELECT (SELECT COUNT(*) FROM @.beacon WHERE at = '" + mark
+                                        + "') - (SELECT COUNT(*) FROM tidewire.stale WHERE task = '@')")
+                                .equals("1"));
+    }
+
+    /** Opens a transaction on the target that has read a table, which holds back any DDL on it until it is closed. */
+    public Connection holdOnTarget(String table) throws SQLException {
+        Connection connection = target.connect();
+        connection.setAutoCommit(false);
+        connection.createStatement().execute("SELECT * FROM " + database + "." + table);
+        return connection;
+    }
+
+    /** Removes every binlog file of the source but a new one. */
+    public void purgeBinlog() throws InterruptedException {
+        source.execute("FLUSH BINARY LOGS");
+        // A file stays for as long as a reader, or the server's own recovery, may need it.
+        for (List<List<String>> logs = source.rows("SHOW BINARY LOGS");
+                logs.size() > 1;
+                logs = source.rows("SHOW BINARY LOGS")) {
+            source.execute("PURGE BINARY LOGS TO '" + logs.get(logs.size() - 1).get(0) + "'");
+            Thread.sleep(100);
+        }
     }
 
     /** What tidewire verify reports. */
     public List<String> verify() {
         List<String> report = new ArrayList<>();
-        Verifier.verify(
-                ServerUrl.parse(route.source().url()), ServerUrl.parse(route.targetUrl()), selection(), report::add);
+        Verifier.verify(ServerUrl.parse(source.url()), ServerUrl.parse(targetUrl), selection(), report::add);
         return report;
     }
 
     /** The task's stored GTIDs or file position, and the empty string until the first copy is whole. */
     public String progress() {
-        if (route.target().rows("SHOW DATABASES LIKE 'tidewire'").isEmpty()
-                || route.target()
-                        .rows("SHOW TABLES FROM tidewire LIKE 'progress'")
-                        .isEmpty()) {
+        if (target.rows("SHOW DATABASES LIKE 'tidewire'").isEmpty()
+                || target.rows("SHOW TABLES FROM tidewire LIKE 'progress'").isEmpty()) {
             return "";
         }
         return targetValue(
@@ -102,21 +173,23 @@ public final class Task implements AutoCloseable {
     }
 
     public void startOver() {
-        route.target().execute("DELETE FROM tidewire.progress WHERE task = '" + database + "'");
+        target.execute("DELETE FROM tidewire.progress WHERE task = '" + database + "'");
     }
 
     /** Compares both sides with the tests' own code. */
     public void assertEqual() {
         for (String name : List.of(database, database + "_2")) {
-            assertThat(Contents.of(route.target(), name, route.sameKind()))
+            assertThat(Contents.of(target, name, source.kind() == target.kind()))
                     .as("database " + name + " on the target")
-                    .containsExactlyInAnyOrderEntriesOf(Contents.of(route.source(), name, route.sameKind()));
+                    .containsExactlyInAnyOrderEntriesOf(Contents.of(source, name, source.kind() == target.kind()));
         }
     }
 
     @Override
     public void close() {
-        for (Server server : List.of(route.source(), route.target())) {
+        // A test that fails can leave one, whose locks would hold the DROP for ever.
+        source.rows("XA RECOVER").forEach(xa -> source.execute("XA ROLLBACK '" + xa.get(3) + "'"));
+        for (Server server : List.of(source, target)) {
             server.execute(
                     "SET foreign_key_checks = 0",
                     "DROP DATABASE IF EXISTS " + database,

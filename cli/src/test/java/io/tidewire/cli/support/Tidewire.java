@@ -7,6 +7,8 @@ import io.tidewire.cli.Main;
 import io.tidewire.testkit.AgentJar;
 import io.tidewire.testkit.JavaProcess;
 import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.BooleanSupplier;
@@ -14,6 +16,11 @@ import java.util.stream.Stream;
 
 /** Runs the tidewire command as a process, under a zone, locale and charset that no server has. */
 public final class Tidewire {
+    /** Where the tests keep their spools. */
+    public static final Path SPOOLS = Path.of("target/cache/tidewire/spool").toAbsolutePath();
+
+    private static final Map<String, String> CACHE =
+            Map.of("XDG_CACHE_HOME", SPOOLS.getParent().getParent().toString());
     private static final List<String> JVM = Stream.concat(
                     JavaProcess.QUICK_START.stream(),
                     Stream.of(
@@ -29,13 +36,13 @@ public final class Tidewire {
     private Tidewire() {}
 
     public static JavaProcess start(List<String> arguments) {
-        return new JavaProcess(JVM, Map.of(), Main.class, arguments);
+        return new JavaProcess(JVM, CACHE, Main.class, arguments);
     }
 
     /** Under the agent, which sets the zone of each session. */
     public static JavaProcess startWithAgent(List<String> arguments) {
         assumeTrue(Files.exists(AgentJar.path()), AgentJar.HOW_TO_GET);
-        return new JavaProcess(List.of(AgentJar.option() + "=timezone=Asia/Tokyo"), Map.of(), Main.class, arguments);
+        return new JavaProcess(List.of(AgentJar.option() + "=timezone=Asia/Tokyo"), CACHE, Main.class, arguments);
     }
 
     public static Result run(List<String> arguments) throws InterruptedException {
@@ -43,7 +50,9 @@ public final class Tidewire {
     }
 
     public static Result run(Map<String, String> environment, List<String> arguments) throws InterruptedException {
-        try (JavaProcess process = new JavaProcess(JVM, environment, Main.class, arguments)) {
+        Map<String, String> all = new HashMap<>(CACHE);
+        all.putAll(environment);
+        try (JavaProcess process = new JavaProcess(JVM, all, Main.class, arguments)) {
             return new Result(process.waitFor(), process.out(), process.err());
         }
     }

@@ -3,21 +3,29 @@ package io.tidewire.replicator.apply;
 import io.tidewire.replicator.binlog.EventBuffer;
 import io.tidewire.replicator.binlog.RowDecoder;
 import io.tidewire.replicator.binlog.Transaction;
+import io.tidewire.replicator.binlog.XaSearch;
 import io.tidewire.replicator.ddl.DdlApplier;
+import io.tidewire.replicator.schema.CopyAgain;
 import io.tidewire.replicator.schema.RowChange;
+import io.tidewire.replicator.schema.TableName;
+import io.tidewire.replicator.schema.TableStop;
 import io.tidewire.replicator.schema.TargetTable;
 import io.tidewire.replicator.server.StopException;
 import io.tidewire.replicator.source.Position;
 import io.tidewire.replicator.source.Source;
+import io.tidewire.replicator.source.SourceStatement;
 import io.tidewire.replicator.state.PreparedXa;
 import io.tidewire.replicator.state.TaskState;
 import io.tidewire.replicator.target.Target;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 
 /** Applies source transactions to the target, whole and in order, each in the same commit as the progress past it. */
 public final class Applier {
+    private final Source source;
     private final Target target;
     private final TaskState state;
     private final PreparedXa prepared;
@@ -28,12 +36,13 @@ public final class Applier {
     private long rows;
 
     public Applier(Source source, Target target, TaskState state, Position position) {
+        this.source = source;
         this.target = target;
         this.state = state;
         this.position = position;
         prepared = new PreparedXa(state);
         ddl = new DdlApplier(source, target, state);
-        decoder = new RowDecoder(source, target::table);
+        decoder = new RowDecoder(source, target::follows, target::table);
         careful = new RowWriter(target.session());
     }
 
@@ -72,14 +81,28 @@ public final class Applier {
     }
 
     private boolean hasTableWithoutTransactions(Transaction transaction) {
-        return transaction.tables().stream().map(target::table).anyMatch(TargetTable::lacksTransactions);
+        return transaction.tables().stream()
+                .filter(target::follows)
+                .map(target::table)
+                .anyMatch(TargetTable::lacksTransactions);
     }
 
     private void writeWhatCannotRollBack(Transaction transaction) {
-        if (!transaction.statements().isEmpty()) {
-            ddl.apply(transaction.where(), transaction.statements());
-            decoder.forget();
+        for (SourceStatement statement : transaction.statements()) {
+            // A copy has the result of a statement, unless that waits in a prepared transaction.
+            Predicate<TableName> lost =
+                    transaction.ending() == Transaction.Ending.COMMIT ? target::follows : source.selection()::has;
+            statement.tables().stream()
+                    .filter(table -> statement.writesUnseen() && lost.test(table))
+                    .findFirst()
+                    .ifPresent(table -> {
+                        throw new TableStop(
+                                table,
+                                "the source logged " + statement
+                                        + " as a statement, not as rows, so its result cannot be known. Keep binlog_format=ROW in every session.");
+                    });
         }
+        ddl.apply(transaction.where(), transaction.statements());
         if (hasTableWithoutTransactions(transaction)) {
             target.session().doing("applying rows");
             JournaledWriter writer = new JournaledWriter(state, target.session(), careful, transaction.where());
@@ -141,11 +164,41 @@ public final class Applier {
         }
     }
 
+    /** Runs work on one transaction, again once what it could not write is out of the way. */
     private void at(Transaction transaction, Runnable work) {
         try {
-            work.run();
+            while (true) {
+                try {
+                    work.run();
+                    return;
+                } catch (CopyAgain e) {
+                    target.session().restoreSettings();
+                    List<TableName> tables =
+                            e.tables().stream().map(source::normal).toList();
+                    if (tables.stream().noneMatch(target::follows)) {
+                        throw e;
+                    }
+                    target.stale().add(new CopyAgain(tables, e.getMessage()));
+                } catch (PreparedXa.Unknown e) {
+                    target.patiently(() -> fetchPrepared(transaction));
+                }
+            }
         } catch (StopException e) {
             throw state.stopAt(transaction.where(), e);
+        }
+    }
+
+    private void fetchPrepared(Transaction commit) {
+        Optional<Transaction> found = XaSearch.prepareOf(source, commit);
+        if (found.isEmpty()) {
+            target.stale()
+                    .add(new CopyAgain(
+                            List.copyOf(target.ownership().all()),
+                            "the XA transaction " + commit.xid()
+                                    + " may have changed it, and was prepared in a binlog that is gone"));
+        }
+        try (EventBuffer events = found.map(Transaction::rows).orElseGet(EventBuffer::new)) {
+            state.transact(() -> prepared.store(commit.xid(), events));
         }
     }
 }

@@ -29,7 +29,10 @@ final class BatchWriter {
 
     void write(RowChange change) {
         TargetTable table = change.table();
-        if (change.size() > careful.statementBytes() || table.hasDoubtfulColumns() || table.isSequence()) {
+        if (change.size() > careful.statementBytes()
+                || table.hasDoubtfulColumns()
+                || table.isSequence()
+                || !table.looseKeys().isEmpty()) {
             finish();
             careful.write(change);
         } else if (change.cascades()) {

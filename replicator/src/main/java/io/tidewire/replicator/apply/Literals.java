@@ -13,12 +13,16 @@ import io.tidewire.replicator.schema.TargetTable;
 import io.tidewire.replicator.server.Flavor;
 import java.math.BigDecimal;
 import java.util.List;
+import java.util.UUID;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** Writes values as SQL that makes the target store, or find, exactly those values. */
 final class Literals {
+    /** The key under which a JSON value of TiDB is put for a moment, so that its next update counts as a change. */
+    static final String WRAPPER = "tidewire" + UUID.randomUUID().toString().replace("-", "");
+
     private static final int STASH_FROM_BYTES = 1024;
 
     private final Flavor target;
@@ -137,7 +141,16 @@ final class Literals {
         for (int i = edits.size() - 1; i >= 0; i--) {
             sql.add(endsRun.test(i) ? edits.get(i).function() + "(" : "");
         }
-        sql.add(table.quotedColumn(index));
+        byte[] name = table.quotedColumn(index);
+        if (target == Flavor.TIDB) {
+            sql.add("IFNULL(JSON_EXTRACT(")
+                    .add(name)
+                    .add(",'$." + WRAPPER + "'),")
+                    .add(name)
+                    .add(')');
+        } else {
+            sql.add(name);
+        }
         for (int i = 0; i < edits.size(); i++) {
             text(sql.add(','), edits.get(i).path());
             Json value = edits.get(i).value();

@@ -17,6 +17,9 @@ final class Pipeline {
         }
     }
 
+    /** For a statement that may find any number of rows. */
+    static final long ANY_ROWS = -1;
+
     private final Session session;
     private final List<Long> expectedRows = new ArrayList<>();
     private SqlBuffer sql = new SqlBuffer();
@@ -50,9 +53,11 @@ final class Pipeline {
             return;
         }
         List<Session.Outcome> outcomes = session.send(sql.bytes(), sql.length());
-        if (!outcomes.stream().map(Session.Outcome::rows).toList().equals(expectedRows)) {
-
-            throw new Mismatch();
+        for (int i = 0; i < expectedRows.size(); i++) {
+            if (expectedRows.get(i) != ANY_ROWS
+                    && expectedRows.get(i) != outcomes.get(i).rows()) {
+                throw new Mismatch();
+            }
         }
         outcomes.forEach(outcome -> unexpectedWarnings += outcome.warnings());
         expectedRows.clear();

@@ -3,12 +3,15 @@ package io.tidewire.replicator.apply;
 import static java.util.Objects.requireNonNull;
 
 import io.tidewire.replicator.schema.Column;
+import io.tidewire.replicator.schema.CopyAgain;
 import io.tidewire.replicator.schema.Family;
 import io.tidewire.replicator.schema.Row;
 import io.tidewire.replicator.schema.RowChange;
-import io.tidewire.replicator.schema.TableStop;
+import io.tidewire.replicator.schema.Sequences;
 import io.tidewire.replicator.schema.TargetTable;
 import io.tidewire.replicator.server.Flavor;
+import io.tidewire.replicator.server.Sql;
+import java.math.BigInteger;
 import java.util.List;
 import java.util.Objects;
 import java.util.stream.IntStream;
@@ -30,6 +33,12 @@ final class RowStatements {
     /** One INSERT for rows that have the same columns. Absent columns take their defaults, as on the source. */
     void insert(TargetTable table, List<Row> rows) {
         Row first = rows.get(0);
+        if (table.isSequence() && target == Flavor.TIDB) {
+            BigInteger last =
+                    Sequences.number(first, Sequences.NEXT).subtract(Sequences.number(first, Sequences.INCREMENT));
+            pipeline.statement(0).add("DO SETVAL(").add(table.quotedName()).add("," + last + ")");
+            return;
+        }
         int[] written = IntStream.range(0, table.columns().size())
                 .filter(i -> first.has(i) && !table.columns().get(i).generated())
                 .toArray();
@@ -88,10 +97,16 @@ final class RowStatements {
         Row before = change.before();
         Row after = change.after();
         if (before == null) {
+            if (table.isSequence()
+                    && target == Flavor.TIDB
+                    && Sequences.number(requireNonNull(after), Sequences.CYCLES).signum() > 0) {
+                throw new CopyAgain(table.name(), "the sequence has cycled, and SETVAL only moves one forward");
+            }
             insert(table, List.of(requireNonNull(after)));
             return;
         }
         if (change.cascades()) {
+            new CascadeStatements(pipeline, literals, this).forestall(table, before, after);
             setForeignKeyChecks(1);
         }
         if (after == null) {
@@ -102,10 +117,8 @@ final class RowStatements {
             delete(table, before);
             insert(table, List.of(after.over(before)));
         } else {
-            throw new TableStop(
-                    table.name(),
-                    "TiDB may take this update of a JSON or ENUM column for no change, and"
-                            + " the binlog lacks the whole row. Set binlog_row_image=FULL and binlog_row_value_options=''.");
+            unsettle(table, before, after);
+            update(table, before, after);
         }
         if (change.cascades()) {
             setForeignKeyChecks(0);
@@ -135,6 +148,35 @@ final class RowStatements {
             }
         }
         return loose;
+    }
+
+    /** Makes an update that TiDB would skip into one that it sees, where the row cannot be written afresh. */
+    private void unsettle(TargetTable table, Row before, Row after) {
+        for (int i = 0; i < table.columns().size(); i++) {
+            Column column = table.columns().get(i);
+            Object value = after.get(i);
+            if (value == null || after.agrees(before, i) || column.generated()) {
+                continue;
+            }
+            if (column.family() == Family.ENUM && column.hasEmptyLabel((byte[]) value)) {
+                throw new CopyAgain(
+                        table.name(), "TiDB takes this update of the ENUM column " + column.name() + " for no change");
+            }
+            if (column.family() == Family.JSON) {
+                String name = Sql.name(column.name());
+                SqlBuffer sql = pipeline.statement(Pipeline.ANY_ROWS)
+                        .add("UPDATE ")
+                        .add(table.quotedName())
+                        .add(" SET " + name + "=JSON_OBJECT('" + Literals.WRAPPER + "'," + name + ")");
+                table.columns().stream()
+                        .filter(Column::updatesItself)
+                        .map(stamp -> Sql.name(stamp.name()))
+                        .forEach(stamp -> sql.add("," + stamp + "=" + stamp));
+                literals.value(matchAll(sql.add(" WHERE "), table, before).add(" AND " + name + "="), table, i, value);
+                literals.exactMatch(sql.add(" AND NOT "), table, i, value);
+                sql.add(" LIMIT 1");
+            }
+        }
     }
 
     private void delete(TargetTable table, Row before) {

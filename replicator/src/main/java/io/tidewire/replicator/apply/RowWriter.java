@@ -3,12 +3,15 @@ package io.tidewire.replicator.apply;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
+import io.tidewire.replicator.schema.ForeignKey;
 import io.tidewire.replicator.schema.Row;
 import io.tidewire.replicator.schema.RowChange;
+import io.tidewire.replicator.schema.TableName;
 import io.tidewire.replicator.schema.TableStop;
 import io.tidewire.replicator.schema.TargetTable;
 import io.tidewire.replicator.server.ServerError;
 import io.tidewire.replicator.server.Session;
+import io.tidewire.replicator.server.Sql;
 import java.util.Arrays;
 import java.util.List;
 import java.util.StringJoiner;
@@ -20,7 +23,11 @@ import java.util.function.Function;
  * may have changed a value. It takes rows of any size that the target can hold.
  */
 public final class RowWriter {
+    public static final String RAISE_ENTRY_LIMIT =
+            "Raise tidb_txn_entry_size_limit with SET GLOBAL, and TiKV's raft-entry-max-size with it.";
+
     private static final int DUPLICATE_KEY = 1062;
+    private static final int ENTRY_TOO_LARGE = 8025;
 
     private final Session session;
     private int variables;
@@ -51,6 +58,42 @@ public final class RowWriter {
         if (result != null && !table.isSequence() && (doubts || table.hasDoubtfulColumns())) {
             confirm(table, result);
         }
+        if (result != null && change.mayCascade()) {
+            table.looseKeys().forEach(key -> requireExactParent(table, key, result));
+        }
+    }
+
+    private void requireExactParent(TargetTable table, ForeignKey key, Row row) {
+        SqlBuffer sql = new SqlBuffer()
+                .add("SELECT EXISTS (SELECT 1 FROM " + key.parent().quoted() + " WHERE TRUE");
+        boolean any = false;
+        for (int i = 0; i < key.columns().size(); i++) {
+            int column = table.definition().indexOf(key.columns().get(i));
+            if (row.has(column) && row.get(column) == null) {
+                return;
+            }
+            if (row.has(column)) {
+                any = true;
+                new Literals(session.flavor(), null)
+                        .value(
+                                sql.add(" AND " + Sql.name(key.parentColumns().get(i)) + "="),
+                                table,
+                                column,
+                                row.get(column));
+            }
+        }
+        sql.add(')');
+        if (any && session.count(sql.bytes(), sql.length()) == 0) {
+            throw inexactParent(table.name(), key);
+        }
+    }
+
+    /** The target's cascade would miss such a row, and nothing would notice. */
+    public static TableStop inexactParent(TableName table, ForeignKey key) {
+        return new TableStop(
+                table,
+                "a value of " + key.columns() + " matches its parent in " + key.parent()
+                        + " only under the source's collation, which the target lacks. Spell it on the source as its parent does.");
     }
 
     private boolean run(TargetTable table, Row row, long size, Consumer<RowStatements> work) {
@@ -70,7 +113,8 @@ public final class RowWriter {
                     (e.code() == DUPLICATE_KEY
                                     ? "the target already has a row with the same key. "
                                     : "the target refuses a row. ")
-                            + e.getMessage());
+                            + e.getMessage()
+                            + (e.code() == ENTRY_TOO_LARGE ? " " + RAISE_ENTRY_LIMIT : ""));
         }
     }
 

@@ -36,6 +36,7 @@ import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.time.Duration;
 import java.util.Arrays;
+import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
 import javax.net.ssl.SSLException;
 import org.slf4j.Logger;
@@ -60,7 +61,9 @@ final class BinlogLink implements AutoCloseable {
     private int timeoutMillis = Session.LOGIN_TIMEOUT_MILLIS;
 
     /** Logs in, registers as a replica and asks for the binlog from a position. */
-    BinlogLink(Source source, long serverId, Position from) {
+    BinlogLink(Source source, Position from) {
+        // A source ends the link of any other replica with the same id.
+        long serverId = ThreadLocalRandom.current().nextLong(1L << 30, 1L << 31);
         HostPort address = source.url().address();
         peer = "the source " + address;
         long started = System.nanoTime();

@@ -3,17 +3,17 @@ package io.tidewire.replicator.binlog;
 import io.tidewire.replicator.source.Position;
 import io.tidewire.replicator.source.Source;
 
-/** Reads whole transactions from the source, starting at a position. One thread reads; any may call {@link #hangUp}. */
+/** Reads whole transactions from the source, starting at a position. One thread reads; any may call {@link #hangUp} and {@link #isIdle}. */
 public final class BinlogReader implements AutoCloseable {
     private final BinlogLink link;
     private final EventStream stream;
     private final TransactionAssembler assembler;
     private final Position from;
+    private volatile boolean idle;
 
-    /** Connects as the replica with the given server id. */
-    public BinlogReader(Source source, long serverId, Position from) {
+    public BinlogReader(Source source, Position from) {
         this.from = from;
-        link = new BinlogLink(source, serverId, from);
+        link = new BinlogLink(source, from);
         stream = new EventStream(link::next, from);
         assembler = new TransactionAssembler(source, stream, from.gtids() == null);
     }
@@ -22,6 +22,7 @@ public final class BinlogReader implements AutoCloseable {
     public Transaction next() {
         while (true) {
             Event event = stream.next();
+            idle = event.type() == Event.HEARTBEAT || event.type() == Event.HEARTBEAT_V2;
             if (from.gtids() == null && stream.file().equals(from.file()) && stream.offset() <= from.offset()) {
                 continue;
             }
@@ -30,6 +31,19 @@ public final class BinlogReader implements AutoCloseable {
                 return transaction;
             }
         }
+    }
+
+    /** Waits until the source has taken or refused the position. */
+    public void awaitStart() {
+        Event event;
+        do {
+            event = stream.next();
+        } while (event.type() == Event.ROTATE);
+    }
+
+    /** Whether the last event was a heartbeat, which the source sends when it has nothing else. */
+    public boolean isIdle() {
+        return idle;
     }
 
     /** The place of the transaction that is being read, for messages. */

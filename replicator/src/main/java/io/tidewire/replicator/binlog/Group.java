@@ -1,9 +1,7 @@
 package io.tidewire.replicator.binlog;
 
-import io.tidewire.core.sql.StatementKind;
 import io.tidewire.replicator.schema.Table;
 import io.tidewire.replicator.schema.TableName;
-import io.tidewire.replicator.schema.TableStop;
 import io.tidewire.replicator.source.Source;
 import io.tidewire.replicator.source.SourceStatement;
 import java.util.ArrayList;
@@ -27,6 +25,7 @@ final class Group {
     private final List<SourceStatement> statements = new ArrayList<>();
     private final EventBuffer rows = new EventBuffer();
     private final Set<TableName> tables = new HashSet<>();
+    private final Set<TableName> writtenUnseen = new HashSet<>();
     private final Map<Long, Optional<TableName>> selectedById = new HashMap<>();
     private final Map<String, Long> savepoints = new HashMap<>();
 
@@ -68,19 +67,14 @@ final class Group {
     }
 
     void addStatement(SourceStatement statement) {
-        // In row format, the server logs a CREATE ... SELECT as a plain CREATE and rows.
-        if (statement.kind() == StatementKind.WRITE
-                || (statement.kind() == StatementKind.CREATE_TABLE
-                        && statement.classified().createsFromQuery())) {
-            for (TableName table : statement.tables()) {
-                if (source.selection().has(table)) {
-                    throw new TableStop(
-                            table,
-                            "the source logged " + statement + " as a statement, not as rows, so"
-                                    + " its result cannot be known. Keep binlog_format=ROW in every session.");
-                }
+        if (statement.writesUnseen()) {
+            List<TableName> selected =
+                    statement.tables().stream().filter(source.selection()::has).toList();
+            if (selected.isEmpty()) {
+                LOG.info("Left out at {}, as it is outside the selection: {}", where, statement);
+            } else if (writtenUnseen.addAll(selected)) {
+                statements.add(statement);
             }
-            LOG.info("Left out at {}, as it is outside the selection: {}", where, statement);
         } else if (rows.size() > 0 && statement.changesSelection()) {
             throw Bytes.malformed("DDL after rows in one transaction");
         } else if (!withoutEffect) {
@@ -118,6 +112,7 @@ final class Group {
         return new Transaction(
                 where,
                 gtid,
+                source.identity(),
                 stream.file(),
                 stream.offset(),
                 last.epochSeconds(),

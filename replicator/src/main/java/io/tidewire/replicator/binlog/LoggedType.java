@@ -79,7 +79,7 @@ record LoggedType(int code, int size, int scale) {
                 };
             case BLOB, COMPRESSED_BLOB -> type.equals(blobSize() + "blob") || type.equals(blobSize() + "text");
             case JSON -> type.equals("json") || type.equals("longtext");
-            case GEOMETRY -> column.family() == Family.OPAQUE;
+            case GEOMETRY -> column.family() == Family.OPAQUE || type.equals("longblob"); // an operator's choice
             default -> false;
         };
     }

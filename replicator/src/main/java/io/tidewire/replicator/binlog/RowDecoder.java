@@ -12,17 +12,21 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.function.Predicate;
 
 /** Turns a transaction's events into row changes, by the definitions that hold at its place in the binlog. */
 public final class RowDecoder {
     private final Source source;
+    private final Predicate<TableName> followed;
     private final Function<TableName, TargetTable> tables;
     private final Map<TableName, Checked> checked = new HashMap<>();
 
     /** A table map that was found to agree with a definition. Each statement logs its maps again. */
     private record Checked(byte[] map, TargetTable table, List<LoggedType> types) {}
 
-    public RowDecoder(Source source, Function<TableName, TargetTable> tables) {
+    /** The rows of tables that are not followed are passed over. */
+    public RowDecoder(Source source, Predicate<TableName> followed, Function<TableName, TargetTable> tables) {
+        this.followed = followed;
         this.source = source;
         this.tables = tables;
     }
@@ -36,26 +40,20 @@ public final class RowDecoder {
             }
             Event map = requireNonNull(maps.get(TableMap.tableId(event)));
             TableName name = source.normal(TableMap.name(map));
-            // The selection may have shrunk since an XA transaction was stored.
-            if (source.selection().has(name)) {
+            if (followed.test(name)) {
                 Checked known = check(name, map);
                 RowsEvent.read(event, source.flavor(), known.types(), known.table(), out);
             }
         });
     }
 
-    /** Forgets the checks, after a DDL. */
-    public void forget() {
-        checked.clear();
-    }
-
     private Checked check(TableName name, Event event) {
         byte[] map = Arrays.copyOfRange(event.data(), Event.HEADER + 8, event.length());
         Checked known = checked.get(name);
-        if (known == null || !Arrays.equals(known.map(), map)) {
-            TargetTable table = tables.apply(name);
+        TargetTable table = tables.apply(name);
+        if (known == null || !known.table().equals(table) || !Arrays.equals(known.map(), map)) {
             TableMap parsed = new TableMap(event);
-            parsed.check(source, table.definition());
+            parsed.check(source, table.original(), table.notes());
             known = new Checked(map, table, parsed.types());
             checked.put(name, known);
         }

@@ -78,6 +78,9 @@ final class RowsEvent {
             Row before = insert ? null : image(in, first, new BitSet(), types, table);
             BitSet edited = type == PARTIAL_UPDATE ? editedColumns(in, types) : new BitSet();
             Row after = delete ? null : image(in, second, edited, types, table);
+            if (insert && after != null) {
+                table.complete(after);
+            }
             out.accept(new RowChange(table, before, after, cascade));
         }
     }
@@ -95,7 +98,7 @@ final class RowsEvent {
     }
 
     private static Row image(Bytes in, BitSet present, BitSet edited, List<LoggedType> types, TargetTable table) {
-        List<Column> columns = table.columns();
+        List<Column> columns = table.original().columns();
         Row row = new Row(columns.size());
         BitSet nulls = in.bitmap(present.cardinality());
         int place = 0;
@@ -108,7 +111,7 @@ final class RowsEvent {
             } else if (edited.get(i)) {
                 row.set(i, BinaryJson.edits(in.slice(in.little(types.get(i).size()))));
             } else {
-                row.set(i, Cells.read(in, types.get(i), columns.get(i)));
+                row.set(i, table.held(i, Cells.read(in, types.get(i), columns.get(i))));
             }
         }
         return row;

@@ -3,6 +3,7 @@ package io.tidewire.replicator.binlog;
 import io.tidewire.replicator.schema.Collations;
 import io.tidewire.replicator.schema.Column;
 import io.tidewire.replicator.schema.Family;
+import io.tidewire.replicator.schema.Notes;
 import io.tidewire.replicator.schema.Table;
 import io.tidewire.replicator.schema.TableName;
 import io.tidewire.replicator.schema.TableStop;
@@ -63,9 +64,10 @@ final class TableMap {
     }
 
     /** Stops unless all that the map states agrees with the table that the rows would be written to. */
-    void check(Source source, Table table) {
+    void check(Source source, Table table, Notes notes) {
         List<Column> columns = table.columns();
-        int hidden = hashColumns(source, table);
+        int hidden = Math.max(
+                hashColumns(source, table), notes.marks(Notes.Kind.HASH_KEY).size());
         if (types.size() != columns.size() + hidden) {
             throw new TableStop(
                     table.name(),

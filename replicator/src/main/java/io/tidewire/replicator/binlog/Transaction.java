@@ -11,6 +11,7 @@ import java.util.Set;
  *
  * @param where its start and GTID, for messages and for telling it from others
  * @param gtid empty if it has none
+ * @param server the one that sent it, as {@link Position#server} names it
  * @param statements its DDL and the like, which come before its rows
  * @param tables the tables that it has rows for
  * @param xid the XA transaction that it prepares or ends
@@ -18,6 +19,7 @@ import java.util.Set;
 public record Transaction(
         String where,
         String gtid,
+        String server,
         String endFile,
         long endOffset,
         long epochSeconds,
@@ -43,6 +45,18 @@ public record Transaction(
                 .map(Transaction::gtid)
                 .filter(gtid -> !gtid.isEmpty())
                 .toList();
-        return start.advance(last.endFile, last.endOffset, gtids);
+        return start.advance(last.server, last.endFile, last.endOffset, gtids);
+    }
+
+    public boolean liesBefore(Position position) {
+        return server.equals(position.server())
+                ? position.reaches(new Position(server, endFile, endOffset, null))
+                : !gtid.isEmpty() && position.has(gtid);
+    }
+
+    /** Whether two values of {@link #where} mean one transaction. After a failover only its GTID is the same. */
+    public static boolean samePlace(String one, String other) {
+        int gtid = one.indexOf(" (GTID ");
+        return gtid < 0 ? one.equals(other) : other.endsWith(one.substring(gtid));
     }
 }

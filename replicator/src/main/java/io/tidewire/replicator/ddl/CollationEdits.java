@@ -2,6 +2,7 @@ package io.tidewire.replicator.ddl;
 
 import io.tidewire.core.sql.Token;
 import io.tidewire.core.sql.Tokens;
+import io.tidewire.replicator.dialect.Edits;
 import io.tidewire.replicator.schema.Catalog;
 import io.tidewire.replicator.schema.Collations;
 import io.tidewire.replicator.source.Source;
@@ -49,10 +50,7 @@ final class CollationEdits {
         }
         clauses.forEach(clause -> charsetIn(clause).ifPresent(token -> {
             String charset = Catalog.canonical(token.value());
-            String chosen = statement.settings().utf8mb4Collation();
-            String meant = charset.equals("utf8mb4") && !chosen.isEmpty()
-                    ? chosen
-                    : source.collations().defaultOf(charset).orElseThrow();
+            String meant = statement.collation(charset, "", "");
             if (!target.collations().defaultOf(charset).equals(Optional.of(meant))) {
                 edits.append(token, "COLLATE " + standIn(meant));
             }
@@ -71,7 +69,7 @@ final class CollationEdits {
     }
 
     /** The name of the character set that a clause states. */
-    Optional<Token> charsetIn(Tokens clause) {
+    private Optional<Token> charsetIn(Tokens clause) {
         for (Tokens in = clause.copy(); !in.atEnd(); ) {
             if (in.accept("CHARACTER", "SET") || in.accept("CHAR", "SET") || in.accept("CHARSET")) {
                 in.accept("=");

@@ -1,14 +1,25 @@
 package io.tidewire.replicator.ddl;
 
+import static java.util.Objects.requireNonNullElse;
+
 import io.tidewire.core.sql.StatementKind;
+import io.tidewire.replicator.binlog.Transaction;
+import io.tidewire.replicator.json.Records;
+import io.tidewire.replicator.schema.Column;
+import io.tidewire.replicator.schema.CopyAgain;
 import io.tidewire.replicator.schema.Entry;
+import io.tidewire.replicator.schema.Notes;
 import io.tidewire.replicator.schema.TableName;
 import io.tidewire.replicator.schema.TableStop;
+import io.tidewire.replicator.server.RetryException;
 import io.tidewire.replicator.server.ServerError;
 import io.tidewire.replicator.server.StopException;
 import io.tidewire.replicator.source.Source;
 import io.tidewire.replicator.source.SourceStatement;
 import io.tidewire.replicator.state.DdlJournal;
+import io.tidewire.replicator.state.DdlJournal.Attempt;
+import io.tidewire.replicator.state.DdlJournal.Sending;
+import io.tidewire.replicator.state.DdlJournal.Stage;
 import io.tidewire.replicator.state.Ownership;
 import io.tidewire.replicator.state.TaskState;
 import io.tidewire.replicator.target.Target;
@@ -16,11 +27,11 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.util.UUID;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Applies the statements of the binlog, each once: it records the intent, runs the DDL, and records the end. */
+/** Applies the statements of the binlog, each once: it records a plan, each part before it is sent, and the end. */
 public final class DdlApplier {
     private static final Logger LOG = LoggerFactory.getLogger(DdlApplier.class);
 
@@ -37,11 +48,11 @@ public final class DdlApplier {
         this.source = source;
         this.target = target;
         this.state = state;
-        journal = new DdlJournal(state);
+        journal = new DdlJournal(target.session(), state.task());
         planner = new Planner(source, target);
         runner = new DdlRunner(source, target);
         views = new Views(source, target);
-        recovery = new Recovery(target);
+        recovery = new Recovery(target, state.task());
     }
 
     /** Applies those statements of the transaction at a place that an earlier run has not. */
@@ -53,26 +64,26 @@ public final class DdlApplier {
                 continue;
             }
             target.session().doing("preparing " + statement);
-            DdlJournal.Attempt attempt = journal.read(place).orElse(null);
-            if (attempt != null && attempt.step() > step) {
-                continue;
+            Attempt found = journal.latest()
+                    .filter(attempt -> Transaction.samePlace(attempt.place(), place))
+                    .orElse(null);
+            if (found == null || found.step() < step) {
+                new Run(statement, new Attempt(place, step, Stage.STOPPED, 0, statement.toString(), Sending.NONE), null)
+                        .finish();
+            } else if (found.step() == step) {
+                new Run(
+                                statement,
+                                found,
+                                journal.plan()
+                                        .map(json -> Records.parse(json, Plan.class))
+                                        .orElse(null))
+                        .finish();
             }
-            if (attempt == null || attempt.step() < step || !tookEffect(statement, attempt)) {
-                attempt = new DdlJournal.Attempt(
-                        place,
-                        step,
-                        DdlJournal.Stage.SENT,
-                        "tidewire " + UUID.randomUUID(),
-                        recovery.fingerprint(statement),
-                        statement.toString());
-                run(statement, attempt);
-            }
-            settle(statement, attempt);
         }
     }
 
     private boolean concernsTask(SourceStatement statement) {
-        return statement.changesSelection()
+        return (statement.changesSelection() && !statement.writesUnseen())
                 || statement.kind() == StatementKind.OTHER
                 || (statement.kind() == StatementKind.CREATE_TEMPORARY
                         && target.ownership().has(statement.tables().get(0)));
@@ -83,87 +94,197 @@ public final class DdlApplier {
             case PROGRAM -> "triggers, events and routines are not copied";
             case ACCOUNT -> "accounts and grants are not copied";
             case MAINTENANCE, SERVER_OBJECT, CREATE_TEMPORARY, DROP_TEMPORARY -> "it changes no table";
-            default -> "it is outside the selection";
+            default ->
+                statement.writesUnseen() ? "its table is copied again or not selected" : "it is outside the selection";
         };
     }
 
-    private boolean tookEffect(SourceStatement statement, DdlJournal.Attempt attempt) {
-        if (attempt.stage() != DdlJournal.Stage.SENT) {
-            return attempt.stage() == DdlJournal.Stage.DONE;
-        }
-        Recovery.Verdict verdict = recovery.judge(statement, attempt);
-        if (verdict == Recovery.Verdict.UNKNOWN) {
-            throw new StopException("the answer to " + statement + " was lost, and the target's definitions cannot show"
-                    + " whether it took effect. Look at the rows. If it did, run ["
-                    + journal.sqlToMark(DdlJournal.Stage.DONE)
-                    + "] on the target, and if not, [" + journal.sqlToMark(DdlJournal.Stage.STOPPED) + "].");
-        }
-        LOG.info(
-                "The answer to this DDL was lost, and it {}: {}",
-                verdict == Recovery.Verdict.TOOK_EFFECT ? "had taken effect" : "is safe to send again",
-                statement);
-        return verdict == Recovery.Verdict.TOOK_EFFECT;
-    }
+    /** One statement, from where the journal has it to its end. */
+    private final class Run {
+        private final SourceStatement original;
+        /** In the character set in which the target gets it. */
+        private final SourceStatement statement;
 
-    private void run(SourceStatement statement, DdlJournal.Attempt attempt) {
-        try {
-            List<Step> steps = planner.plan(statement);
-            state.transact(() -> journal.write(attempt));
-            LOG.info("Applying at {}: {}", attempt.place(), statement);
-            steps.forEach(step -> runner.run(step, attempt.marker()));
-            if (statement.kind() == StatementKind.DEFINE_VIEW) {
-                defineView(statement, attempt.marker());
-            }
-        } catch (StopException e) {
-            state.transact(() -> journal.write(attempt.at(DdlJournal.Stage.STOPPED)));
-            String problem = (e instanceof ServerError ? "" : "The statement is: " + statement + ". ")
-                    + "If you make its change on the target by hand, or none is needed, say so there with ["
-                    + journal.sqlToMark(DdlJournal.Stage.DONE) + "].";
-            throw e instanceof TableStop table
-                    ? table.and(problem)
-                    : new StopException(e.getMessage() + " " + problem, e);
-        }
-    }
+        private Attempt attempt;
+        private Plan plan;
+        private boolean planStored;
 
-    private void defineView(SourceStatement statement, String marker) {
-        TableName view = statement.tables().get(0);
-        if (!statement.classified().tokens().has("VIEW", "IF", "NOT", "EXISTS")
-                || !target.ownership().has(view)) {
-            views.define(statement, marker).ifPresent(refusal -> views.leaveOut(view, refusal));
+        Run(SourceStatement original, Attempt attempt, @Nullable Plan stored) {
+            this.original = original;
+            this.attempt = attempt;
+            statement = target.isOtherKind() ? original.inUtf8() : original;
+            plan = requireNonNullElse(stored, Plan.NOTHING);
+            planStored = stored != null;
         }
-    }
 
-    /** Records the end, and reads back what the statement has left. */
-    private void settle(SourceStatement statement, DdlJournal.Attempt attempt) {
-        Ownership ownership = target.ownership();
-        List<TableName> touched = statement.isOnDatabase()
-                ? ownership.in(statement.namedDatabase())
-                : statement.tables().stream()
-                        .filter(source.selection()::has)
-                        .distinct()
-                        .toList();
-        boolean onlyDrops =
-                statement.isOnDatabase() || statement.classified().tokens().sees("DROP");
-        Map<TableName, Entry> present = new HashMap<>();
-        touched.stream()
-                .filter(name -> !onlyDrops || ownership.has(name))
-                .forEach(name -> target.catalog().entry(name).ifPresent(entry -> present.put(name, entry)));
-        state.transact(() -> {
-            journal.write(attempt.at(DdlJournal.Stage.DONE));
-            for (TableName name : touched) {
-                if (!present.containsKey(name)) {
-                    ownership.remove(name);
-                } else if (!ownership.has(name)) {
-                    ownership.add(name);
+        void finish() {
+            try {
+                if (attempt.stage() == Stage.SENT) {
+                    recover();
                 }
+                if (attempt.stage() != Stage.DONE) {
+                    runOrStop();
+                }
+            } catch (CopyAgain e) {
+                LOG.info("In place of the DDL at {}, its tables are copied: {}", attempt.place(), statement);
+                target.stale().add(e);
+                replan(Plan.NOTHING);
             }
-        });
-        target.forget(touched, statement.text().toUpperCase(Locale.ROOT).contains("REFERENCES"));
-        // Loading a table checks it. A cascade can reach one that no row event names.
-        present.forEach((name, entry) -> {
-            if (entry.kind() != Entry.Kind.VIEW && !onlyDrops) {
-                target.table(name);
+            settle();
+        }
+
+        private void recover() {
+            target.session().doing("finding out what became of " + statement);
+            SourceStatement sent = planStored ? plan.steps().get(attempt.part()).in(source, statement) : statement;
+            Recovery.Verdict verdict = recovery.judge(sent, attempt.sending());
+            if (verdict == Recovery.Verdict.UNKNOWN) {
+                throw new CopyAgain(
+                        statement.tables(),
+                        "the answer to a DDL was lost, and the target cannot prove what became of it");
             }
-        });
+            boolean tookEffect = verdict == Recovery.Verdict.TOOK_EFFECT;
+            LOG.info(
+                    "The answer to this DDL was lost, and it {}: {}",
+                    tookEffect ? "had taken effect" : "is safe to send again",
+                    sent);
+            if (planStored) {
+                attempt = attempt.at(Stage.SENT, attempt.part() + (tookEffect ? 1 : 0));
+            } else { // Format 1 recorded a statement as a whole. What drops tables or databases may be half done.
+                attempt = attempt.at(tookEffect && !onlyDrops() ? Stage.DONE : Stage.STOPPED, 0);
+            }
+        }
+
+        private void runOrStop() {
+            try {
+                if (attempt.stage() == Stage.STOPPED && attempt.part() == 0) {
+                    replan(Plan.NOTHING);
+                    replan(planner.plan(original, statement));
+                    LOG.info("Applying at {}: {}", attempt.place(), statement);
+                } else {
+                    planner.requireFresh(statement);
+                }
+                while (attempt.part() < plan.steps().size()) {
+                    send(plan.steps().get(attempt.part()));
+                    attempt = attempt.at(Stage.SENT, attempt.part() + 1);
+                }
+                checkColumns();
+            } catch (CopyAgain e) {
+                throw e;
+            } catch (StopException e) {
+                attempt = attempt.at(Stage.STOPPED, attempt.part());
+                state.transact(this::store);
+                String problem = (e instanceof ServerError && plan.steps().size() < 2
+                                ? ""
+                                : "The statement is: " + statement + ". ")
+                        + (attempt.part() > 0
+                                ? "Of its " + plan.steps().size() + " parts, " + attempt.part() + " are done. "
+                                : "")
+                        + "If you make its change on the target by hand, or none is needed, run tidewire skip-ddl."
+                        + " To run other statements in its place, use tidewire replace-ddl.";
+                throw e instanceof TableStop table
+                        ? table.and(problem)
+                        : new StopException(e.getMessage() + " " + problem, e);
+            }
+        }
+
+        private void replan(Plan other) {
+            plan = other;
+            planStored = false;
+        }
+
+        private void store() {
+            journal.write(attempt, planStored ? null : Records.print(plan));
+            planStored = true;
+        }
+
+        private void send(Step step) {
+            SourceStatement part = step.in(source, statement);
+            Sending sending = recovery.before(part);
+            attempt = new Attempt(
+                    attempt.place(), attempt.step(), Stage.SENT, attempt.part(), attempt.summary(), sending);
+            state.transact(this::store);
+            if (plan.steps().size() > 1) {
+                LOG.info("Part {} of {}: {}", attempt.part() + 1, plan.steps().size(), part);
+            }
+            try {
+                if (step.borrowed() && part.kind() == StatementKind.DEFINE_VIEW) {
+                    views.define(part, sending.marker())
+                            .ifPresent(refusal -> views.leaveOut(part.tables().get(0), refusal));
+                } else {
+                    runner.run(recovery.witnessed(step, part, sending), statement, sending.marker());
+                }
+            } catch (ServerError e) {
+                if (recovery.goesOn(sending)) {
+                    throw new RetryException(e.getMessage() + " Its job goes on.", e);
+                }
+                boolean ours = step.borrowed() || part.kind() == StatementKind.RENAME_TABLE;
+                if (ours
+                        && !statement.isOnDatabase()
+                        && (target.isOtherKind() || !target.stale().isEmpty())
+                        && Refusals.yieldsToCopy(e)) {
+                    throw new CopyAgain(
+                            Planner.changedBy(statement),
+                            e.getMessage().replaceFirst("^W", "w").replaceFirst("\\.$", ""));
+                }
+                throw e;
+            }
+        }
+
+        /** Most table maps name no columns, so nothing would notice later that two have traded places. */
+        private void checkColumns() {
+            if (plan.columns().isEmpty()) {
+                return;
+            }
+            List<TableName> changed = Planner.changedBy(statement);
+            List<Column> columns = target.catalog().columns(changed.get(changed.size() - 1));
+            if (!columns.stream().map(Column::name).toList().equals(plan.columns())) {
+                throw new CopyAgain(changed, "the DDL has left other columns on the target than on the source");
+            }
+        }
+
+        private boolean onlyDrops() {
+            return statement.isOnDatabase() || statement.classified().tokens().sees("DROP");
+        }
+
+        /** Records the end, and reads back what the statement has left. */
+        private void settle() {
+            Ownership ownership = target.ownership();
+            List<TableName> touched = statement.isOnDatabase()
+                    ? ownership.in(statement.namedDatabase())
+                    : Planner.changedBy(statement).stream()
+                            .filter(source.selection()::has)
+                            .distinct()
+                            .toList();
+            Map<TableName, Entry> present = new HashMap<>();
+            touched.stream()
+                    .filter(name -> !onlyDrops() || ownership.has(name))
+                    .forEach(name -> target.catalog().entry(name).ifPresent(entry -> present.put(name, entry)));
+            attempt = attempt.at(Stage.DONE, attempt.part());
+            state.transact(() -> {
+                store();
+                plan.notes().forEach(noted -> target.notes().put(noted.name(), noted.notes()));
+                for (TableName name : touched) {
+                    if (!present.containsKey(name)) {
+                        ownership.remove(name);
+                        target.notes().put(name, Notes.NONE);
+                    } else if (!ownership.has(name)) {
+                        ownership.add(name);
+                    }
+                }
+            });
+            target.forget(
+                    touched,
+                    plan.steps().isEmpty()
+                            || statement.text().toUpperCase(Locale.ROOT).contains("REFERENCES"));
+            target.stale().isolate();
+            // Loading a table checks it. A cascade can reach one that no row event names.
+            present.forEach((name, entry) -> {
+                if (entry.kind() != Entry.Kind.VIEW
+                        && !onlyDrops()
+                        && !target.stale().has(name)) {
+                    target.table(name);
+                }
+            });
+        }
     }
 }

@@ -2,6 +2,7 @@ package io.tidewire.replicator.ddl;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
+import io.tidewire.replicator.dialect.SqlModes;
 import io.tidewire.replicator.schema.Collations;
 import io.tidewire.replicator.server.ServerError;
 import io.tidewire.replicator.server.Session;
@@ -32,14 +33,19 @@ public final class DdlRunner {
 
     /** The marker goes before the statement as a comment, by which the server's lists of work show it. */
     public void run(Step step, String marker) {
+        run(step, SourceStatement.of(source, ""), marker);
+    }
+
+    /** Runs a step that stands for a statement of the source. */
+    public void run(Step step, SourceStatement whole, String marker) {
         Session session = target.session();
-        SourceStatement origin = step.origin();
+        SourceStatement origin = step.in(source, whole);
         session.doing("running " + origin);
         // Bare names must never fall to whichever database was used before.
         boolean known = !origin.database().isEmpty()
                 && target.catalog().database(origin.database()).isPresent();
         session.execute("USE " + Sql.name(known ? origin.database() : "information_schema"));
-        Map<String, String> settings = settings(step);
+        Map<String, String> settings = settings(step, origin);
         byte[] sql = ("/* " + marker + " */ " + step.text()).getBytes(ISO_8859_1);
         try {
             session.set(settings);
@@ -55,13 +61,12 @@ public final class DdlRunner {
         session.restoreSettings();
     }
 
-    private Map<String, String> settings(Step step) {
-        SourceSettings from = step.origin().settings();
+    private Map<String, String> settings(Step step, SourceStatement origin) {
+        SourceSettings from = origin.settings();
         Map<String, String> settings = new LinkedHashMap<>(from.others());
         settings.put(
                 "sql_mode",
-                SqlModes.forTarget(
-                        step.origin(), source.flavor(), target.session().flavor()));
+                SqlModes.forTarget(origin, source.flavor(), target.session().flavor()));
         settings.put("time_zone", Sql.text(step.zone()));
         settings.put("foreign_key_checks", step.foreignKeyChecks() ? "1" : "0");
         if (from.epochMicros() != 0) {

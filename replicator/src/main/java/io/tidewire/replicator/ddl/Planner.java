@@ -3,14 +3,20 @@ package io.tidewire.replicator.ddl;
 import static java.util.Objects.requireNonNullElse;
 
 import io.tidewire.core.sql.StatementKind;
+import io.tidewire.core.sql.Tokens;
+import io.tidewire.replicator.dialect.SqlModes;
 import io.tidewire.replicator.schema.Catalog;
+import io.tidewire.replicator.schema.CopyAgain;
 import io.tidewire.replicator.schema.Entry;
+import io.tidewire.replicator.schema.Notes;
+import io.tidewire.replicator.schema.Table;
 import io.tidewire.replicator.schema.TableName;
 import io.tidewire.replicator.schema.TableStop;
 import io.tidewire.replicator.server.Sql;
 import io.tidewire.replicator.server.StopException;
 import io.tidewire.replicator.source.Source;
 import io.tidewire.replicator.source.SourceStatement;
+import io.tidewire.replicator.state.Notebook;
 import io.tidewire.replicator.target.Target;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -21,7 +27,10 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.StringJoiner;
 
-/** Works out what a DDL means for the task's own part of the target, or refuses it. It writes nothing. */
+/**
+ * Works out what a DDL means for the task's own part of the target. It writes nothing. Where no statement can do the
+ * same there, it throws {@link CopyAgain}.
+ */
 final class Planner {
     private final Source source;
     private final Target target;
@@ -33,24 +42,27 @@ final class Planner {
         translator = new Translator(source, target);
     }
 
-    /** The steps for a statement. There are none for a view's definition, which {@link Views} makes. */
-    List<Step> plan(SourceStatement statement) {
+    /** The tables that a statement changes, which a template is not among. */
+    static List<TableName> changedBy(SourceStatement statement) {
+        return statement.kind() == StatementKind.CREATE_TABLE
+                ? statement.tables().subList(0, 1)
+                : statement.tables();
+    }
+
+    /** The second argument is the first in the character set in which the target gets it. */
+    Plan plan(SourceStatement original, SourceStatement statement) {
         return switch (statement.kind()) {
             case CREATE_DATABASE, ALTER_DATABASE, DROP_DATABASE -> database(statement);
-            case DROP_TABLE, DROP_VIEW, DROP_SEQUENCE -> drop(statement);
+            case DROP_TABLE, DROP_VIEW, DROP_SEQUENCE -> Plan.of(drop(statement));
             case RENAME_TABLE -> rename(statement);
-            case TRUNCATE_TABLE -> {
+            case TRUNCATE_TABLE, DEFINE_VIEW, CREATE_TABLE, ALTER_TABLE, CHANGE_INDEX, DEFINE_SEQUENCE -> {
                 checkNames(statement);
-                yield List.of(Step.of(
-                        source, "TRUNCATE TABLE " + statement.tables().get(0).quoted()));
-            }
-            case DEFINE_VIEW -> {
-                checkNames(statement);
-                yield List.of();
-            }
-            case CREATE_TABLE, ALTER_TABLE, CHANGE_INDEX, DEFINE_SEQUENCE -> {
-                checkNames(statement);
-                yield List.of(translator.table(statement));
+                if (target.isOtherKind()
+                        && (SqlModes.needsMariadb(statement, source.flavor()) || !original.survivesUtf8())) {
+                    throw new CopyAgain(
+                            changedBy(statement), "the target lacks the sql_mode or character set of its DDL");
+                }
+                yield define(statement);
             }
             case CREATE_TEMPORARY ->
                 throw new StopException("a session that logs statements hides this table with a temporary one, so its"
@@ -61,37 +73,81 @@ final class Planner {
         };
     }
 
-    private List<Step> database(SourceStatement statement) {
+    /** A statement that makes anything of a stale table leaves all that it changes stale. A view may read any table. */
+    void requireFresh(SourceStatement statement) {
+        boolean view =
+                statement.kind() == StatementKind.DEFINE_VIEW && !target.stale().isEmpty();
+        if (view
+                || (!statement.classified().tokens().sees("DROP", "TABLE")
+                        && statement.tables().stream().anyMatch(target.stale()::has))) {
+            throw new CopyAgain(changedBy(statement), "its DDL rests on a table that is copied again");
+        }
+    }
+
+    private Plan define(SourceStatement statement) {
+        TableName name = statement.tables().get(0);
+        Tokens head = statement.classified().tokens();
+        Optional<Entry> existing = target.catalog().entry(name);
+        head.skipAny("ALTER", "ONLINE", "IGNORE", "CREATE");
+        boolean replaces = head.accept("OR", "REPLACE");
+        if (statement.kind() == StatementKind.DEFINE_VIEW) {
+            return head.has("VIEW", "IF", "NOT", "EXISTS") && existing.isPresent()
+                    ? Plan.NOTHING
+                    : Plan.of(List.of(Step.borrowing(statement.text())));
+        }
+        if (statement.kind() == StatementKind.TRUNCATE_TABLE) {
+            return Plan.of(List.of(Step.of("TRUNCATE TABLE " + name.quoted())));
+        }
+        if (statement.kind() == StatementKind.CHANGE_INDEX) {
+            return translator.table(statement);
+        }
+        head.next();
+        boolean mayBeAbsent = head.sees("IF", "EXISTS")
+                || (statement.kind() == StatementKind.ALTER_TABLE
+                        && "1".equals(statement.settings().others().get("sql_if_exists")));
+        if (existing.isPresent() ? head.sees("IF", "NOT", "EXISTS") : mayBeAbsent) {
+            return Plan.NOTHING;
+        }
+        Plan plan = translator.table(statement);
+        return replaces && target.isOtherKind()
+                ? plan.after(existing.map(Step::drop).stream().toList())
+                : plan;
+    }
+
+    private Plan database(SourceStatement statement) {
         String name = statement.namedDatabase();
         Optional<String> found = target.catalog().database(name).map(Catalog.Database::name);
         // With lower_case_table_names=1 the target cannot keep the letter case at all.
         boolean keepsCase = !target.session().variable("lower_case_table_names").equals("1");
         if (found.isPresent() && keepsCase && !source.normal(found.get()).equals(name)) {
             if (statement.kind() == StatementKind.DROP_DATABASE) {
-                return List.of();
+                return Plan.NOTHING;
             }
             throw new StopException("the target takes the database " + name + " for " + found.get() + ".");
         }
-        List<Step> steps = new ArrayList<>();
+        List<Step> drops = new ArrayList<>();
+        boolean exists = found.isPresent();
         if (statement.kind() == StatementKind.DROP_DATABASE
                 || statement.classified().tokens().sees("CREATE", "OR")) {
-            List<Entry> entries = target.catalog().entries(name);
             List<Entry> ours = target.ownership().in(name).stream()
                     .flatMap(table -> target.catalog().entry(table).stream())
                     .toList();
-            if (ours.size() == entries.size()) {
-                steps.add(Step.of(source, "DROP DATABASE IF EXISTS " + Sql.name(name)));
+            if (ours.size() == target.catalog().entries(name).size()) {
+                drops.add(Step.of("DROP DATABASE IF EXISTS " + Sql.name(name)));
+                exists = false;
             } else {
-                ours.forEach(entry -> steps.add(Step.drop(source, entry)));
+                ours.forEach(entry -> drops.add(Step.drop(entry)));
             }
         }
-        if (statement.kind() != StatementKind.DROP_DATABASE) {
-            steps.addAll(translator.database(statement));
-        }
-        return steps;
+        return statement.kind() == StatementKind.DROP_DATABASE
+                ? new Plan(drops, List.of(new Plan.Noted(Notebook.ofDatabase(name), Notes.NONE)), List.of())
+                : translator.database(statement, exists).after(drops);
     }
 
-    /** DROP TABLE IF EXISTS is logged also when the name is a view's, and then drops nothing; and the reverse. */
+    /**
+     * One step for each table, as TiDB's DROP of several is not atomic. DROP TABLE IF EXISTS is logged also when the name
+     * is a view's, and then drops nothing; and the reverse.
+     */
     private List<Step> drop(SourceStatement statement) {
         return statement.tables().stream()
                 .filter(target.ownership()::has)
@@ -101,77 +157,76 @@ final class Planner {
                     case DROP_SEQUENCE -> entry.kind() == Entry.Kind.SEQUENCE;
                     default -> entry.kind() != Entry.Kind.VIEW;
                 })
-                .map(entry -> Step.drop(source, entry))
+                .map(Step::drop)
                 .toList();
     }
 
     /** A selected name that the task does not own is a view that was left out, or nothing at all under IF EXISTS. */
-    private List<Step> rename(SourceStatement statement) {
+    private Plan rename(SourceStatement statement) {
         List<TableName> names = statement.tables();
+        names.stream().filter(source.selection()::has).forEach(name -> checkOurs(statement, name));
+        requireFresh(statement);
         Set<TableName> present = new HashSet<>(target.ownership().all());
         Map<TableName, TableName> origins = new HashMap<>();
         StringJoiner pairs = new StringJoiner(", ", "RENAME TABLE ", "").setEmptyValue("");
         for (int i = 0; i < names.size(); i += 2) {
             TableName from = names.get(i);
             TableName to = names.get(i + 1);
-            TableName origin = requireNonNullElse(origins.remove(from), from);
-            origins.put(to, origin);
+            origins.put(to, requireNonNullElse(origins.remove(from), from));
             if (present.remove(from)) {
                 present.add(to);
                 pairs.add(from.quoted() + " TO " + to.quoted());
             }
         }
         // Only where each table starts and ends matters: a swap may go by way of a name that is not selected.
+        List<Plan.Noted> notes = new ArrayList<>();
         origins.forEach((to, from) -> {
             if (source.selection().has(from) != source.selection().has(to)) {
-                throw crossing(
-                        source.selection().has(to) ? to : from,
-                        source.selection().has(to) ? from : to);
+                throw new CopyAgain(names, from + " is renamed to " + to + ", and only one of those names is selected");
+            }
+            if (present.contains(to) && source.selection().has(to)) {
+                notes.add(new Plan.Noted(to, target.notes().get(from)));
             }
         });
-        names.stream().filter(source.selection()::has).forEach(this::checkOurs);
-        if (pairs.length() == 0) {
-            return List.of();
-        }
-        Step step = Step.of(source, pairs.toString());
-        return List.of(new Step(
-                step.text(), step.origin(), step.zone(), statement.settings().foreignKeyChecks()));
+        Step step = new Step(
+                Table.encode(pairs.toString()),
+                false,
+                Step.UTC,
+                statement.settings().foreignKeyChecks());
+        return pairs.length() == 0 ? Plan.NOTHING : new Plan(List.of(step), notes, List.of());
     }
 
     private void checkNames(SourceStatement statement) {
         List<TableName> names = statement.tables();
+        names.stream().filter(source.selection()::has).forEach(name -> checkOurs(statement, name));
+        requireFresh(statement);
         for (TableName name : names) {
             if (!source.selection().has(name)) {
-                throw crossing(
-                        names.stream()
-                                .filter(source.selection()::has)
-                                .findFirst()
-                                .orElseThrow(),
-                        name);
+                throw new CopyAgain(
+                        changedBy(statement), "it takes from or gives to " + name + ", which is not selected");
             }
-            checkOurs(name);
         }
-        if (!names.equals(statement.tablesAsWritten()) && !target.session().foldsCase()) {
-            throw new TableStop(
-                    names.get(0), "the source ignores the letter case of its name, and the target does not.");
+        if (!names.equals(statement.tablesAsWritten()) && !target.session().foldsCase() && !target.isOtherKind()) {
+            throw new CopyAgain(
+                    changedBy(statement), "the source ignores the letter case of its name, and the target does not");
         }
     }
 
-    private static TableStop crossing(TableName selected, TableName other) {
-        return new TableStop(
-                selected,
-                "it takes from or gives to " + other + ", which is not selected, so the target"
-                        + " cannot do the same. Select both.");
-    }
-
-    private void checkOurs(TableName name) {
-        if (!target.ownership().has(name)) {
-            target.catalog().entry(name).ifPresent(entry -> {
-                throw new TableStop(
-                        name,
-                        "the target already has " + entry.name() + ", which this task did not create"
-                                + " under that name. Drop or rename it there.");
-            });
+    private void checkOurs(SourceStatement statement, TableName name) {
+        Entry entry = target.ownership().has(name)
+                ? null
+                : target.catalog().entry(name).orElse(null);
+        if (entry == null) {
+            return;
         }
+        TableName twin = source.normal(entry.name());
+        if (target.ownership().has(twin)
+                && (target.stale().has(twin) || changedBy(statement).contains(twin))) {
+            throw new CopyAgain(changedBy(statement), "the target takes " + name + " for " + twin);
+        }
+        throw new TableStop(
+                name,
+                "the target already has " + entry.name()
+                        + ", which this task did not create under that name. Drop or rename it there.");
     }
 }

@@ -1,48 +1,80 @@
 package io.tidewire.replicator.ddl;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 
 import io.tidewire.core.sql.StatementKind;
 import io.tidewire.core.sql.Tokens;
+import io.tidewire.replicator.dialect.Edits;
+import io.tidewire.replicator.schema.Catalog;
 import io.tidewire.replicator.schema.Entry;
 import io.tidewire.replicator.schema.TableName;
+import io.tidewire.replicator.server.Flavor;
+import io.tidewire.replicator.server.ResultRow;
+import io.tidewire.replicator.server.ServerError;
+import io.tidewire.replicator.server.Session;
+import io.tidewire.replicator.server.Sql;
 import io.tidewire.replicator.source.SourceStatement;
 import io.tidewire.replicator.state.DdlJournal;
 import io.tidewire.replicator.target.Target;
-import java.util.HashMap;
+import java.util.Arrays;
 import java.util.List;
-import java.util.Map;
-import java.util.Set;
 import java.util.UUID;
-import java.util.stream.IntStream;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
-/**
- * Finds out whether a DDL whose answer was lost took effect. Its session is gone by then, since that held the task's
- * lock; but a TiDB job outlives its session.
- */
+/** Records what a DDL is about to change, and tells from that whether one whose answer was lost took effect. */
 final class Recovery {
-    private static final Logger LOG = LoggerFactory.getLogger(Recovery.class);
-    private static final Set<String> FAILED_JOB = Set.of("rollback done", "cancelled");
+    private static final int SAMPLED_ROWS = 100;
 
     /** What to do about the DDL. */
     enum Verdict {
         TOOK_EFFECT,
-        /** It did not take effect, or running it again changes nothing. */
+        /** It did not take effect, or it has none. */
         SEND_AGAIN,
         UNKNOWN
     }
 
     private final Target target;
+    private final Jobs jobs;
+    private final String witness;
 
-    Recovery(Target target) {
+    Recovery(Target target, String task) {
         this.target = target;
+        jobs = new Jobs(target.session());
+        witness = "witness_"
+                + UUID.nameUUIDFromBytes(task.getBytes(UTF_8)).toString().replace("-", "") + "_";
+    }
+
+    DdlJournal.Sending before(SourceStatement statement) {
+        return new DdlJournal.Sending("tidewire " + UUID.randomUUID(), fingerprint(statement), evidence(statement));
+    }
+
+    /**
+     * Equal definitions prove nothing after tables have traded names. But a RENAME of several is atomic, so it is made to
+     * rename an empty table of ours too.
+     */
+    Step witnessed(Step step, SourceStatement statement, DdlJournal.Sending sending) {
+        if (!needsWitness(statement)) {
+            return step;
+        }
+        String side = sending.evidence();
+        return step.withText(
+                new Edits(statement).render() + ", " + witness(side).quoted() + " TO "
+                        + witness(side.equals("a") ? "b" : "a").quoted());
+    }
+
+    private boolean needsWitness(SourceStatement statement) {
+        return !target.isTidb()
+                && statement.kind() == StatementKind.RENAME_TABLE
+                && statement.tables().size() > 2;
+    }
+
+    private TableName witness(String side) {
+        return new TableName("tidewire", witness + side);
     }
 
     /** A digest of the definitions of the statement's tables. A restart can move AUTO_INCREMENT, so that is left out. */
-    String fingerprint(SourceStatement statement) {
+    private String fingerprint(SourceStatement statement) {
         String definitions = statement.tables().stream()
                 .map(name -> target.catalog()
                         .entry(name)
@@ -51,63 +83,131 @@ final class Recovery {
                                 : target.catalog().definition(entry))
                         .orElse("absent"))
                 .collect(joining("\0"));
-        return UUID.nameUUIDFromBytes(
-                        definitions.replaceAll(" AUTO_INCREMENT=\\d+", "").getBytes(ISO_8859_1))
-                .toString();
+        return digest(definitions.replaceAll(" AUTO_INCREMENT=\\d+", ""));
     }
 
-    Verdict judge(SourceStatement statement, DdlJournal.Attempt attempt) {
-        List<String> jobs = target.isTidb() ? awaitJobs(attempt.marker()) : List.of();
-        boolean repeatable = switch (statement.kind()) {
-            case CREATE_TABLE, ALTER_TABLE, CHANGE_INDEX, RENAME_TABLE, DEFINE_SEQUENCE -> false;
-            default -> true;
+    private static String digest(String bytes) {
+        return UUID.nameUUIDFromBytes(bytes.getBytes(ISO_8859_1)).toString();
+    }
+
+    /** What the statement changes that no table's definition shows. TiDB's jobs make it needless. */
+    private String evidence(SourceStatement statement) {
+        Catalog catalog = target.catalog();
+        if (target.isTidb()) {
+            return "";
+        }
+        if (needsWitness(statement)) {
+            if (catalog.entry(witness("b")).isPresent()) {
+                return "b";
+            }
+            if (catalog.entry(witness("a")).isEmpty()) {
+                target.session()
+                        .execute("CREATE TABLE " + witness("a").quoted() + " (n INT PRIMARY KEY) ENGINE=InnoDB");
+            }
+            return "a";
+        }
+        if (statement.isOnDatabase()) {
+            return catalog.database(statement.namedDatabase())
+                    .map(Catalog.Database::collation)
+                    .orElse("absent");
+        }
+        List<TableName> tables = statement.tables();
+        if (tables.isEmpty()
+                || !tables.stream().allMatch(name -> catalog.entry(name).isPresent())) {
+            return "";
+        }
+        Tokens exchange = statement.classified().body();
+        if (statement.kind() == StatementKind.ALTER_TABLE && exchange.seek("EXCHANGE", "PARTITION")) {
+            String partition =
+                    " PARTITION (" + Sql.name(statement.decode(exchange.next().value())) + ")";
+            return sample(tables.get(0), partition) + " " + sample(tables.get(1), "");
+        }
+        return switch (statement.kind()) {
+            case TRUNCATE_TABLE -> catalog.hasRows(tables.get(0)) ? "rows" : "empty" + innodbId(tables.get(0));
+            case DEFINE_VIEW ->
+                digest(catalog.definition(catalog.entry(tables.get(0)).orElseThrow()));
+            default -> "";
         };
-        if (repeatable) {
+    }
+
+    /** TRUNCATE gives a table a new number, which an account with the PROCESS privilege can see. */
+    private String innodbId(TableName table) {
+        Session session = target.session();
+        String view =
+                session.flavor() == Flavor.MYSQL && session.version() >= 80000 ? "INNODB_TABLES" : "INNODB_SYS_TABLES";
+        try {
+            return session.row(
+                            "SELECT MAX(TABLE_ID) FROM information_schema." + view + " WHERE NAME = ?",
+                            table.database() + "/" + table.name())
+                    .text(0);
+        } catch (ServerError denied) {
+            return "";
+        }
+    }
+
+    /** A digest of the first rows, which moves with them. */
+    private String sample(TableName table, String partition) {
+        String values = target.catalog().columns(table).stream()
+                .map(column -> "CRC32(" + Sql.name(column.name()) + ")")
+                .collect(joining(", "));
+        List<ResultRow> rows = target.session()
+                .query("SELECT " + values + " FROM " + table.quoted() + partition + " USE INDEX () LIMIT "
+                        + SAMPLED_ROWS);
+        return rows.isEmpty()
+                ? "empty"
+                : digest(rows.stream()
+                        .map(row -> Arrays.deepToString(row.cells()))
+                        .collect(joining()));
+    }
+
+    /** Whether TiDB has a job for a statement that it answered with an error, and has not given that job up. */
+    boolean goesOn(DdlJournal.Sending sending) {
+        return jobs.of(sending.marker()).stream().anyMatch(job -> !job.failed());
+    }
+
+    /** Waits until the old attempt can no longer run, and then looks. */
+    Verdict judge(SourceStatement statement, DdlJournal.Sending sending) {
+        jobs.await(sending.marker());
+        List<Jobs.Job> ended = jobs.of(sending.marker());
+        if (ended.stream().anyMatch(Jobs.Job::succeeded)) {
+            return ended.stream().allMatch(Jobs.Job::succeeded) ? Verdict.TOOK_EFFECT : Verdict.UNKNOWN;
+        }
+        if (!ended.isEmpty()) {
             return Verdict.SEND_AGAIN;
         }
-        if (jobs.contains("synced") || !fingerprint(statement).equals(attempt.fingerprint())) {
+        boolean redefined = !fingerprint(statement).equals(sending.fingerprint());
+        String then = sending.evidence();
+        String now = then.isEmpty() ? "" : evidence(statement);
+        if (then.contains(" ")) {
+            return judgeExchange(then.split(" ", 2), now);
+        }
+        if (!now.equals(then)) {
             return Verdict.TOOK_EFFECT;
         }
-        return target.isTidb() || !mayBeSwap(statement) ? Verdict.SEND_AGAIN : Verdict.UNKNOWN;
+        if (redefined) {
+            // With the witness in place, a server whose RENAME is not crash-safe has stopped half-way.
+            return needsWitness(statement) && !then.isEmpty() ? Verdict.UNKNOWN : Verdict.TOOK_EFFECT;
+        }
+        return target.isTidb() || !then.isEmpty() || !mayBeSwap(statement) ? Verdict.SEND_AGAIN : Verdict.UNKNOWN;
     }
 
-    /** Whether the statement could move data and yet leave every definition as it was. */
+    private static Verdict judgeExchange(String[] then, String now) {
+        if (then[0].equals(then[1])) {
+            return then[0].equals("empty") ? Verdict.SEND_AGAIN : Verdict.UNKNOWN;
+        }
+        if (now.equals(then[1] + " " + then[0])) {
+            return Verdict.TOOK_EFFECT;
+        }
+        return now.equals(then[0] + " " + then[1]) ? Verdict.SEND_AGAIN : Verdict.UNKNOWN;
+    }
+
+    /** Whether the statement could change rows and yet leave every definition as it was. */
     private static boolean mayBeSwap(SourceStatement statement) {
-        if (statement.kind() == StatementKind.RENAME_TABLE) {
-            List<TableName> names = statement.tables();
-            // Each name is then left as often as it is taken.
-            Map<TableName, Integer> balance = new HashMap<>();
-            IntStream.range(0, names.size())
-                    .forEach(i -> balance.merge(names.get(i), i % 2 == 0 ? -1 : 1, Integer::sum));
-            return balance.values().stream().allMatch(count -> count == 0);
-        }
-        if (statement.kind() != StatementKind.ALTER_TABLE) {
-            return false;
-        }
         Tokens body = statement.classified().body();
-        return body.has("EXCHANGE", "PARTITION")
-                || (body.items().size() > 1 && (body.has("CHANGE") || body.has("RENAME", "COLUMN")));
-    }
-
-    /** The final states of the jobs that carry the marker. */
-    private List<String> awaitJobs(String marker) {
-        for (int polls = 0; ; polls++) {
-            List<String> states = target
-                    .session()
-                    .query(
-                            "SELECT STATE, JOB_TYPE FROM information_schema.DDL_JOBS WHERE QUERY LIKE ?",
-                            "%" + marker + "%")
-                    .stream()
-                    .filter(job -> !job.text(1).contains("subjob"))
-                    .map(job -> job.text(0))
-                    .toList();
-            if (states.stream().allMatch(state -> state.equals("synced") || FAILED_JOB.contains(state))) {
-                return states;
-            }
-            if (polls % 60 == 0) {
-                LOG.info("Waiting for TiDB to end the DDL job marked {}, which is {}", marker, states);
-            }
-            target.session().row("SELECT SLEEP(1)");
-        }
+        return statement.kind() == StatementKind.RENAME_TABLE
+                ? statement.tables().size() > 2
+                : statement.kind() == StatementKind.ALTER_TABLE
+                        && (body.has("EXCHANGE", "PARTITION")
+                                || (body.items().size() > 1 && (body.has("CHANGE") || body.has("RENAME", "COLUMN"))));
     }
 }

@@ -2,12 +2,13 @@ package io.tidewire.replicator.ddl;
 
 import io.tidewire.core.sql.Token;
 import io.tidewire.core.sql.Tokens;
+import io.tidewire.replicator.dialect.Translation;
 import io.tidewire.replicator.schema.Column;
+import io.tidewire.replicator.schema.CopyAgain;
 import io.tidewire.replicator.schema.Family;
 import io.tidewire.replicator.schema.Table;
 import io.tidewire.replicator.schema.TableClauses;
 import io.tidewire.replicator.schema.TableName;
-import io.tidewire.replicator.schema.TableStop;
 import io.tidewire.replicator.server.Sql;
 import io.tidewire.replicator.source.SourceStatement;
 import io.tidewire.replicator.target.Target;
@@ -16,7 +17,7 @@ import java.util.List;
 import java.util.Set;
 
 /**
- * Refuses an ALTER TABLE that could leave other rows on the target than it did on the source. The binlog has no rows for
+ * Finds an ALTER TABLE that could leave other rows on the target than it did on the source. The binlog has no rows for
  * what an ALTER does to them, so nothing would notice later.
  */
 final class RowEffects {
@@ -64,19 +65,13 @@ final class RowEffects {
         name = statement.tables().get(0);
     }
 
-    void check() {
+    /** Throws {@link CopyAgain} for such an ALTER. The argument is what its translation has found. */
+    void check(List<Translation.Doubt> doubts) {
         if (clauses.others().stream().anyMatch(clause -> clause.peek().is("IMPORT", "DISCARD"))) {
-            throw new TableStop(name, "a tablespace is discarded or imported, and its rows are not in the binlog.");
+            throw new CopyAgain(name, "a tablespace is discarded or imported, and its rows are not in the binlog");
         }
-        if (!target.ownership().has(name)) {
-            return; // ALTER TABLE IF EXISTS of a table that does not
-        }
-        Table table = target.table(name).definition();
-        if (target.isOtherKind()
-                && (clauses.has("EXCHANGE", "PARTITION") || clauses.has("TRUNCATE", "PARTITION"))
-                && (table.clauses().has("BY", "KEY") || table.clauses().has("LINEAR", "KEY"))) {
-            throw new TableStop(name, "the target spreads rows over KEY partitions otherwise than the source.");
-        }
+        Table table = target.table(name).original();
+        doubts.forEach(doubt -> refuse(true, doubt.condition(), doubt.reason()));
         Tokens head = statement.classified().tokens();
         head.skipAny("ALTER", "ONLINE");
         refuse(
@@ -110,7 +105,7 @@ final class RowEffects {
                 what + " has a default that gives other values each time");
         checkComputed(table, column, what);
         if (target.isOtherKind()) {
-            refuse(value.sees("("), "TRUE", what + " is filled from an expression");
+
             refuse(
                     column.type().equals("json")
                             && !target.isTidb()
@@ -132,10 +127,7 @@ final class RowEffects {
                 !zone.exact() && old.type().equals("timestamp") != column.type().equals("timestamp"),
                 quoted + " IS NOT NULL",
                 what + " is converted in " + unknownZone());
-        refuse(
-                target.isOtherKind() && !Conversions.keepsValues(old, column, statement::decode),
-                quoted + " IS NOT NULL",
-                what + " changes its type, and kinds of server convert values differently");
+
         checkComputed(table, column, what);
     }
 
@@ -189,13 +181,13 @@ final class RowEffects {
                 && !table.key().isEmpty();
     }
 
-    /** Stops if the danger is there and any row meets the condition. */
+    /** Gives up the DDL if the danger is there and any row meets the condition. */
     private void refuse(boolean danger, String condition, String reason) {
         if (danger
                 && !target.session()
                         .query("SELECT 1 FROM " + name.quoted() + " WHERE " + condition + " LIMIT 1")
                         .isEmpty()) {
-            throw new TableStop(name, reason + ", so the target could end up with other rows than the source.");
+            throw new CopyAgain(statement.tables(), reason);
         }
     }
 }

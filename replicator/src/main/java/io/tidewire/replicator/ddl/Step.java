@@ -1,29 +1,42 @@
 package io.tidewire.replicator.ddl;
 
 import io.tidewire.replicator.schema.Entry;
+import io.tidewire.replicator.schema.Table;
 import io.tidewire.replicator.source.Source;
 import io.tidewire.replicator.source.SourceStatement;
 
 /**
  * One statement for the target.
  *
- * @param text one char for each byte, in the origin's character set
- * @param origin what gives the session's database and settings
- * @param zone the target's name for the origin's time zone
+ * @param text one char for each byte
+ * @param borrowed whether it runs under the settings of the source's session, rather than under ours and in UTF-8
+ * @param zone the target's name for that session's time zone
  */
-public record Step(String text, SourceStatement origin, String zone, boolean foreignKeyChecks) {
+public record Step(String text, boolean borrowed, String zone, boolean foreignKeyChecks) {
     static final String UTC = "+00:00";
 
-    /** A statement of our own, with full names. */
-    public static Step of(Source source, String sql) {
-        SourceStatement statement = SourceStatement.of(source, sql);
-        return new Step(statement.text(), statement, UTC, false);
+    /** A statement of our own, or of an operator. */
+    public static Step of(String sql) {
+        return new Step(Table.encode(sql), false, UTC, false);
     }
 
-    public static Step drop(Source source, Entry entry) {
-        return of(
-                source,
-                (entry.kind() == Entry.Kind.VIEW ? "DROP VIEW" : "DROP TABLE") + " IF EXISTS "
-                        + entry.name().quoted());
+    static Step borrowing(String text) {
+        return new Step(text, true, UTC, false);
+    }
+
+    public static Step drop(Entry entry) {
+        String kind = entry.kind() == Entry.Kind.VIEW || entry.kind() == Entry.Kind.SEQUENCE
+                ? entry.kind().name()
+                : "TABLE";
+        return of("DROP " + kind + " IF EXISTS " + entry.name().quoted());
+    }
+
+    Step withText(String other) {
+        return new Step(other, borrowed, zone, foreignKeyChecks);
+    }
+
+    /** The step as a statement, in the database of the one that it stands for. */
+    SourceStatement in(Source source, SourceStatement origin) {
+        return borrowed ? origin.withText(text) : SourceStatement.ofBytes(source, origin.database(), text);
     }
 }

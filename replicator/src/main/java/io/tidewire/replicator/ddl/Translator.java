@@ -1,21 +1,34 @@
 package io.tidewire.replicator.ddl;
 
 import io.tidewire.core.sql.StatementKind;
-import io.tidewire.core.sql.Token;
 import io.tidewire.core.sql.Tokens;
+import io.tidewire.replicator.dialect.AlterTranslation;
+import io.tidewire.replicator.dialect.CreateTranslation;
+import io.tidewire.replicator.dialect.DatabaseTranslation;
+import io.tidewire.replicator.dialect.Edits;
+import io.tidewire.replicator.dialect.StandIns;
+import io.tidewire.replicator.dialect.Translation;
 import io.tidewire.replicator.schema.ForeignKey;
+import io.tidewire.replicator.schema.Notes;
 import io.tidewire.replicator.schema.Table;
 import io.tidewire.replicator.schema.TableClauses;
 import io.tidewire.replicator.schema.TableName;
+import io.tidewire.replicator.schema.TableStop;
 import io.tidewire.replicator.server.Sql;
 import io.tidewire.replicator.source.Source;
 import io.tidewire.replicator.source.SourceStatement;
+import io.tidewire.replicator.state.Notebook;
 import io.tidewire.replicator.target.Target;
-import java.util.ArrayList;
+import io.tidewire.replicator.target.TargetLimits;
 import java.util.List;
+import java.util.Map;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
-/** Turns a DDL of the source into one that means the same on the target, token by token, or refuses it. */
+/** Turns a definition of the source into steps that mean the same on the target, or refuses it. */
 public final class Translator {
+    private static final Logger LOG = LoggerFactory.getLogger(Translator.class);
+
     private final Source source;
     private final Target target;
     private final Zones zones;
@@ -26,67 +39,151 @@ public final class Translator {
         zones = new Zones(source, target.session());
     }
 
-    /** A CREATE or ALTER DATABASE. Running the steps twice does no harm. */
-    public List<Step> database(SourceStatement statement) {
+    /** A CREATE or ALTER DATABASE. The flag says whether the target will have the database when the steps run. */
+    public Plan database(SourceStatement statement, boolean exists) {
+        Tokens head = statement.classified().tokens();
+        boolean creates = head.next().is("CREATE");
+        if (creates && exists && head.has("IF", "NOT", "EXISTS")) {
+            return Plan.NOTHING;
+        }
+        // The target may have the database already, for tables of its own. New tables must inherit the source's
+        // defaults.
+        String verb = creates && !exists ? "CREATE DATABASE IF NOT EXISTS" : "ALTER DATABASE";
+        if (target.isOtherKind()) {
+            return DatabaseTranslation.collation(statement)
+                    .map(collation -> database(verb, statement.namedDatabase(), collation))
+                    .orElse(Plan.NOTHING);
+        }
         Edits edits = new Edits(statement);
         CollationEdits collations = new CollationEdits(source, target, statement, edits);
         collations.renameAll();
         collations.complete(List.of(statement.classified().body()));
-        if (statement.kind() == StatementKind.ALTER_DATABASE) {
-            return List.of(new Step(edits.render(), statement, Step.UTC, false));
+        if (creates) {
+            collations.completeNewDatabase();
+            edits.replace(head.peek(-1), verb);
+            edits.removeLast(head, head.accept("OR", "REPLACE") ? 2 : 0);
+            edits.replace(head.next(), "");
+            edits.removeLast(head, head.acceptCondition() ? 3 : 0);
         }
-        collations.completeNewDatabase();
-        boolean exists = target.catalog().database(statement.namedDatabase()).isPresent();
-        Tokens head = statement.classified().tokens();
-        Token verb = head.next();
-        boolean replaces = head.accept("OR", "REPLACE");
-        edits.removeLast(head, replaces ? 2 : 0);
-        Token noun = head.next();
-        if (head.acceptCondition()) {
-            return List.of(new Step(edits.render(), statement, Step.UTC, false));
+        return Plan.of(List.of(Step.borrowing(edits.render())));
+    }
+
+    private Plan database(String verb, String name, String collation) {
+        StandIns standIns = target.dialect().standIns();
+        String held = standIns.collation(collation);
+        if (!held.equals(collation)) {
+            LOG.info("Translated the database {}: its default {} is held as {}", name, collation, held);
         }
-        edits.append(noun, "IF NOT EXISTS");
-        Step create = new Step(edits.render(), statement, Step.UTC, false);
-        // The target may have the database already, for tables of its own. New tables must inherit the source's
-        // defaults.
-        edits.replace(verb, "ALTER");
-        edits.replace(noun, "DATABASE");
-        return exists ? List.of(create, new Step(edits.render(), statement, Step.UTC, false)) : List.of(create);
+        return new Plan(
+                List.of(Step.of(verb + " " + Sql.name(name) + " " + standIns.clauses(held))),
+                List.of(new Plan.Noted(
+                        Notebook.ofDatabase(name),
+                        new Notes(held.equals(collation) ? "" : collation, Map.of(), List.of()))),
+                List.of());
+    }
+
+    /** A table or sequence as the source prints it, tried on the target where that is another kind of server. */
+    public Plan definition(SourceStatement statement, boolean withPartitions) {
+        if (!target.isOtherKind() || statement.kind() != StatementKind.CREATE_TABLE) {
+            return table(statement);
+        }
+        Translation translation = new CreateTranslation(target.dialect(), statement, new Edits(statement), "")
+                .tried()
+                .finish(withPartitions);
+        return plan(statement, translation, Step.UTC);
     }
 
     /** A statement that defines or changes a table, an index or a sequence. */
-    public Step table(SourceStatement statement) {
-        TableName table = statement.tables().get(0);
+    Plan table(SourceStatement statement) {
+        if (target.isOtherKind() && statement.kind() == StatementKind.CHANGE_INDEX) {
+            return table(AlterTranslation.asAlter(statement));
+        }
         Edits edits = new Edits(statement);
         Zones.Zone zone = zones.of(statement.settings());
-        boolean checks = statement.settings().foreignKeyChecks();
+        if (statement.kind() == StatementKind.DEFINE_SEQUENCE) {
+            TargetLimits.checkSequence(
+                    statement.tables().get(0), target.session().flavor());
+            Tokens head = statement.classified().tokens();
+            edits.removeLast(head, target.isOtherKind() && head.seek("OR", "REPLACE") ? 2 : 0);
+            return Plan.of(List.of(Step.borrowing(edits.render())));
+        }
         if (statement.kind() == StatementKind.CHANGE_INDEX) {
             dropLimits(statement.classified().body(), edits);
-        } else if (statement.kind() != StatementKind.DEFINE_SEQUENCE) {
-            TableClauses clauses = TableClauses.of(statement.classified());
-            CollationEdits collations = new CollationEdits(source, target, statement, edits);
-            if (target.isOtherKind()) {
-                new DialectGaps(source, target, statement, collations).bridge(clauses, edits);
-            }
-            collations.renameAll();
-            collations.complete(clauses.others());
-            clauses.columns().forEach(column -> collations.complete(List.of(column.definition())));
-            if (statement.kind() == StatementKind.ALTER_TABLE) {
-                new RowEffects(target, statement, clauses, zone).check();
-                dropLimits(statement.classified().body(), edits);
-            } else {
-                Tokens options = statement.classified().body();
-                edits.removeLast(options, options.seek("START", "TRANSACTION") ? 2 : 0);
-            }
-            if (!zone.exact()) {
-                shiftInstants(statement, clauses, zone, edits);
-            }
-            // A parent that is not selected is not on the target.
-            checks &= clauses.all().stream()
-                    .flatMap(clause -> ForeignKey.parse(clause, table.database(), statement::decode).stream())
-                    .allMatch(key -> source.selection().has(source.normal(key.parent())));
+            return Plan.of(List.of(Step.borrowing(edits.render())));
         }
-        return new Step(edits.render(), statement, zone.name(), checks);
+        TableClauses clauses = TableClauses.of(statement.classified());
+        if (!zone.exact()) {
+            new Instants(target, zones, statement, zone).shift(clauses, edits);
+        }
+        return target.isOtherKind()
+                ? intoOtherKind(statement, clauses, zone, edits)
+                : intoSameKind(statement, clauses, zone, edits);
+    }
+
+    private Plan intoSameKind(SourceStatement statement, TableClauses clauses, Zones.Zone zone, Edits edits) {
+        CollationEdits collations = new CollationEdits(source, target, statement, edits);
+        collations.renameAll();
+        collations.complete(clauses.others());
+        clauses.columns().forEach(column -> collations.complete(List.of(column.definition())));
+        if (statement.kind() == StatementKind.ALTER_TABLE) {
+            new RowEffects(target, statement, clauses, zone).check(List.of());
+            dropLimits(statement.classified().body(), edits);
+        } else {
+            Tokens options = statement.classified().body();
+            edits.removeLast(options, options.seek("START", "TRANSACTION") ? 2 : 0);
+        }
+        // The target has no parent that is not selected, and no usable one that is stale.
+        boolean checks = statement.settings().foreignKeyChecks()
+                && clauses.all().stream()
+                        .flatMap(clause ->
+                                ForeignKey.parse(
+                                        clause, statement.tables().get(0).database(), statement::decode)
+                                        .stream())
+                        .allMatch(key -> target.follows(source.normal(key.parent())));
+        return Plan.of(List.of(new Step(edits.render(), true, zone.name(), checks)));
+    }
+
+    private Plan intoOtherKind(SourceStatement statement, TableClauses clauses, Zones.Zone zone, Edits edits) {
+        List<TableName> names = statement.tables();
+        TableName table = names.get(0);
+        if (statement.kind() == StatementKind.ALTER_TABLE) {
+            Translation translation =
+                    new AlterTranslation(target.dialect(), statement, edits, target.table(table)).translate();
+            new RowEffects(target, statement, clauses, zone).check(translation.doubts());
+            return plan(statement, translation, zone.name());
+        }
+        if (names.size() > 1) {
+            String like =
+                    "CREATE TABLE " + table.quoted() + " LIKE " + names.get(1).quoted();
+            return new Plan(
+                    List.of(Step.borrowing(Table.encode(like))),
+                    List.of(new Plan.Noted(table, target.notes().get(names.get(1)))),
+                    List.of());
+        }
+        String noted = target.notes().get(Notebook.ofDatabase(table.database())).collation();
+        String inherited = !noted.isEmpty()
+                ? noted
+                : target.catalog()
+                        .database(table.database())
+                        .orElseThrow(() -> new TableStop(table, "the target lacks its database."))
+                        .collation();
+        return plan(
+                statement,
+                new CreateTranslation(target.dialect(), statement, edits, inherited).finish(true),
+                zone.name());
+    }
+
+    private static Plan plan(SourceStatement statement, Translation translation, String zone) {
+        List<TableName> names = statement.tables();
+        boolean exchanges = statement.classified().body().has("EXCHANGE", "PARTITION");
+        TableName table = names.get(exchanges ? 0 : names.size() - 1);
+        translation.remarks().forEach(remark -> LOG.info("Translated {}: {}", table, remark));
+        return new Plan(
+                translation.statements().stream()
+                        .map(sql -> new Step(sql, true, zone, false))
+                        .toList(),
+                List.of(new Plan.Noted(table, translation.notes())),
+                exchanges ? List.of() : translation.columns());
     }
 
     /** How long the source was willing to wait, and how it insisted on building, have no bearing on the result. */
@@ -110,42 +207,5 @@ public final class Translator {
                 body.skip();
             }
         }
-    }
-
-    /** The stand-in offset holds only for the day of the statement, so literals that are instants are moved into it. */
-    private void shiftInstants(SourceStatement statement, TableClauses clauses, Zones.Zone zone, Edits edits) {
-        List<Token> instants = new ArrayList<>();
-        clauses.columns().stream()
-                .filter(column -> column.type().equals("timestamp"))
-                .forEach(column -> instants.add(literal(column.defaultValue())));
-        for (Tokens clause : clauses.others()) {
-            if (clause.accept("ALTER") && clause.has("SET", "DEFAULT")) {
-                clause.accept("COLUMN");
-                clause.acceptCondition();
-                Table table = target.table(statement.tables().get(0)).definition();
-                if (table.column(statement.decode(clause.next().value()))
-                        .filter(column -> column.type().equals("timestamp"))
-                        .isPresent()) {
-                    clause.seek("DEFAULT");
-                    instants.add(literal(clause));
-                }
-            }
-        }
-        for (Tokens in = statement.classified().body(); !in.atEnd(); in.next()) {
-            if (in.accept("UNIX_TIMESTAMP", "(")) {
-                instants.add(literal(in));
-            }
-        }
-        for (Token token : instants) {
-            if (token.type() != Token.Type.QUOTED_NAME && token.value().matches("\\d[\\d:. T/-]{5,}")) {
-                zones.shift(token.value(), statement.settings(), zone)
-                        .ifPresent(text -> edits.replace(token, Sql.text(text)));
-            }
-        }
-    }
-
-    private static Token literal(Tokens value) {
-        value.skipAny("(", "TIMESTAMP");
-        return value.peek();
     }
 }

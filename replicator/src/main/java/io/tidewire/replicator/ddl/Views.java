@@ -1,6 +1,7 @@
 package io.tidewire.replicator.ddl;
 
 import io.tidewire.core.sql.Tokens;
+import io.tidewire.replicator.dialect.Edits;
 import io.tidewire.replicator.schema.Table;
 import io.tidewire.replicator.schema.TableName;
 import io.tidewire.replicator.server.ServerError;
@@ -8,6 +9,7 @@ import io.tidewire.replicator.source.Source;
 import io.tidewire.replicator.source.SourceStatement;
 import io.tidewire.replicator.target.Target;
 import java.util.Optional;
+import java.util.UUID;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -70,12 +72,12 @@ public final class Views {
     /** A view holds no rows, so the task goes on without it. An older version must not stay in its place. */
     public void leaveOut(TableName view, ServerError refusal) {
         LOG.warn("Left out the view {}; create it by hand before the cut-over. {}", view, refusal.getMessage());
-        runner.run(Step.of(source, "DROP VIEW IF EXISTS " + view.quoted()), "tidewire");
+        runner.run(Step.of("DROP VIEW IF EXISTS " + view.quoted()), "tidewire " + UUID.randomUUID());
     }
 
     private Optional<ServerError> run(SourceStatement statement, Edits edits, String marker) {
         try {
-            runner.run(new Step(edits.render(), statement, Step.UTC, false), marker);
+            runner.run(Step.borrowing(edits.render()), statement, marker);
             return Optional.empty();
         } catch (ServerError e) {
             return Optional.of(e);

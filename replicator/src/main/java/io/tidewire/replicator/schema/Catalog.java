@@ -10,9 +10,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.TreeMap;
-import java.util.stream.Collectors;
 
 /** Reads what databases and tables a server has now. */
 public final class Catalog {
@@ -154,14 +152,19 @@ public final class Catalog {
                 .toList();
     }
 
-    /** Every table whose changes cascade to another, with its name in lower case. */
-    public Set<TableName> cascadingParents() {
+    /** Every foreign key of the server, with the parent's name in lower case. */
+    public List<Link> links() {
         return session
-                .query("SELECT UNIQUE_CONSTRAINT_SCHEMA, REFERENCED_TABLE_NAME"
-                        + " FROM information_schema.REFERENTIAL_CONSTRAINTS"
-                        + " WHERE UPDATE_RULE IN ('CASCADE','SET NULL') OR DELETE_RULE IN ('CASCADE','SET NULL')")
+                .query(
+                        "SELECT CONSTRAINT_SCHEMA, TABLE_NAME, CONSTRAINT_NAME, UNIQUE_CONSTRAINT_SCHEMA, REFERENCED_TABLE_NAME,"
+                                + " UPDATE_RULE IN ('CASCADE','SET NULL') OR DELETE_RULE IN ('CASCADE','SET NULL')"
+                                + " FROM information_schema.REFERENTIAL_CONSTRAINTS")
                 .stream()
-                .map(row -> new TableName(row.text(0), row.text(1)).inLowerCase())
-                .collect(Collectors.toSet());
+                .map(row -> new Link(
+                        new TableName(row.text(0), row.text(1)),
+                        row.text(2),
+                        new TableName(row.text(3), row.text(4)).inLowerCase(),
+                        row.number(5) == 1))
+                .toList();
     }
 }

@@ -1,6 +1,7 @@
 package io.tidewire.replicator.schema;
 
 import io.tidewire.replicator.server.Flavor;
+import io.tidewire.replicator.server.ResultRow;
 import io.tidewire.replicator.server.Session;
 import io.tidewire.replicator.server.StopException;
 import java.util.HashMap;
@@ -22,14 +23,24 @@ public final class Collations {
     private final Map<Integer, String> names = new HashMap<>();
     private final Map<String, String> defaults = new HashMap<>();
 
+    private final Map<String, Integer> widths = new HashMap<>();
+
     public Collations(Session server) {
         // From 10.10, MariaDB lists the numbers of its newer collations only here.
         String query = server.flavor() == Flavor.MARIADB && server.version() >= 101000
                 ? "SELECT ID, FULL_COLLATION_NAME FROM information_schema.COLLATION_CHARACTER_SET_APPLICABILITY"
                 : "SELECT ID, COLLATION_NAME FROM information_schema.COLLATIONS";
         server.query(query).forEach(row -> names.put((int) row.number(0), Catalog.canonical(row.text(1))));
-        server.query("SELECT CHARACTER_SET_NAME, DEFAULT_COLLATE_NAME FROM information_schema.CHARACTER_SETS")
-                .forEach(row -> defaults.put(Catalog.canonical(row.text(0)), Catalog.canonical(row.text(1))));
+        for (ResultRow row : server.query(
+                "SELECT CHARACTER_SET_NAME, DEFAULT_COLLATE_NAME, MAXLEN FROM information_schema.CHARACTER_SETS")) {
+            defaults.put(Catalog.canonical(row.text(0)), Catalog.canonical(row.text(1)));
+            widths.put(Catalog.canonical(row.text(0)), (int) row.number(2));
+        }
+    }
+
+    /** The most bytes that a character takes. */
+    public int width(String charset) {
+        return widths.getOrDefault(charset, 1);
     }
 
     /** The binlog names collations only by number. */
@@ -52,8 +63,7 @@ public final class Collations {
 
     /** What this server has in place of another server's collation. With nothing fit, the name comes back as it is. */
     public String standIn(String collation) {
-        // Only TiDB lacks latin1 collations. No column may use latin1 there, so this is just ever an unused default.
-        String other = collation.startsWith("latin1_") ? "latin1_bin" : COUNTERPARTS.getOrDefault(collation, collation);
+        String other = COUNTERPARTS.getOrDefault(collation, collation);
         return has(collation) || !has(other) ? collation : other;
     }
 

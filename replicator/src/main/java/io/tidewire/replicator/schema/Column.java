@@ -9,6 +9,8 @@ import io.tidewire.core.sql.Tokens;
 import io.tidewire.replicator.server.Sql;
 import java.util.Arrays;
 import java.util.List;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -38,6 +40,31 @@ public record Column(
     public static final String UNDERFLOW = "-1e-300";
 
     private static final int SHOWN_BYTES = 200;
+    private static final Pattern LENGTH = Pattern.compile("\\((\\d+)\\)");
+
+    /** The same column in another type of the same length. */
+    public Column as(String otherType, long otherOctets, String otherCollation) {
+        String otherCharset = Collations.charsetOf(otherCollation);
+        return new Column(
+                name,
+                otherType,
+                Family.of(otherType),
+                otherType.equals(type) ? declared : otherType,
+                nullable,
+                otherOctets,
+                precision,
+                scale,
+                otherCharset,
+                otherCollation,
+                extra,
+                expression);
+    }
+
+    /** The characters of a CHAR or VARCHAR. Where the type does not show them, it gives no fewer. */
+    public long length() {
+        Matcher digits = LENGTH.matcher(declared);
+        return !type.endsWith("char") ? 0 : digits.find() ? Long.parseLong(digits.group(1)) : octets;
+    }
 
     public boolean unsigned() {
         return family != Family.ENUM && family != Family.SET && declared.contains("unsigned");
@@ -72,6 +99,12 @@ public record Column(
         }
         double number = Double.parseDouble(new String(bytes, US_ASCII));
         return type.equals("float") ? (float) number == 0 : number == 0;
+    }
+
+    /** Whether this value of an ENUM reads as the empty string. */
+    public boolean hasEmptyLabel(byte[] value) {
+        int index = Integer.parseInt(new String(value, US_ASCII));
+        return mayHaveEmptyLabel() && (index == 0 || labels().get(index - 1).isEmpty());
     }
 
     public boolean mayHaveEmptyLabel() {

@@ -9,7 +9,7 @@ import java.util.function.UnaryOperator;
 /** A foreign key, from the child's side. An action is CASCADE, SET NULL, or RESTRICT for any that changes no row. */
 public record ForeignKey(
         List<String> columns, TableName parent, List<String> parentColumns, String onDelete, String onUpdate) {
-    private static final String RESTRICT = "RESTRICT";
+    public static final String RESTRICT = "RESTRICT";
 
     /**
      * Reads a clause of a table definition, if it declares a foreign key.

@@ -55,6 +55,21 @@ public final class Selection {
         this.excludes = List.copyOf(excludes);
     }
 
+    /** Reads the stored form, which has one pattern a line. */
+    public static Selection ofLines(String includes, String excludes) {
+        return new Selection(
+                includes.lines().map(Glob::parse).toList(),
+                excludes.lines().map(Glob::parse).toList());
+    }
+
+    public String includeLines() {
+        return includes.stream().map(Glob::toString).collect(joining("\n"));
+    }
+
+    public String excludeLines() {
+        return excludes.stream().map(Glob::toString).collect(joining("\n"));
+    }
+
     public List<Glob> includes() {
         return includes;
     }

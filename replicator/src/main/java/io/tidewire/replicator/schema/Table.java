@@ -67,4 +67,9 @@ public record Table(Entry entry, List<Column> columns, List<Index> indexes, Stri
     public static String decode(String bytes) {
         return new String(bytes.getBytes(ISO_8859_1), UTF_8);
     }
+
+    /** The reverse of {@link #decode}. */
+    public static String encode(String text) {
+        return new String(text.getBytes(UTF_8), ISO_8859_1);
+    }
 }

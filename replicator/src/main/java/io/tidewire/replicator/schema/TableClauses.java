@@ -20,8 +20,9 @@ public record TableClauses(List<ColumnClause> columns, List<Tokens> others) {
      * The definition of one column.
      *
      * @param replaces the column that a MODIFY or CHANGE redefines, and null for a new column
+     * @param conditional whether it has IF EXISTS or IF NOT EXISTS
      */
-    public record ColumnClause(Token name, @Nullable Token replaces, Tokens definition) {
+    public record ColumnClause(Token name, @Nullable Token replaces, boolean conditional, Tokens definition) {
         /** A new cursor at the column's type. */
         @Override
         public Tokens definition() {
@@ -73,7 +74,7 @@ public record TableClauses(List<ColumnClause> columns, List<Tokens> others) {
             body.items().forEach(clauses::addAlteration);
         } else {
             if (body.sees("(")) {
-                body.group().items().forEach(clauses::addElement);
+                body.group().items().forEach(element -> clauses.addElement(element, false));
             }
             clauses.others.add(body);
         }
@@ -88,19 +89,19 @@ public record TableClauses(List<ColumnClause> columns, List<Tokens> others) {
             return;
         }
         in.accept("COLUMN");
-        in.acceptCondition();
+        boolean conditional = in.acceptCondition();
         if (!verb.is("ADD")) {
             Token old = columnName(in);
-            columns.add(new ColumnClause(verb.is("CHANGE") ? columnName(in) : old, old, in));
+            columns.add(new ColumnClause(verb.is("CHANGE") ? columnName(in) : old, old, conditional, in));
         } else if (in.sees("(")) {
-            in.group().items().forEach(this::addElement);
+            in.group().items().forEach(element -> addElement(element, conditional));
             others.add(in);
         } else {
-            addElement(in);
+            addElement(in, conditional);
         }
     }
 
-    private void addElement(Tokens in) {
+    private void addElement(Tokens in, boolean conditional) {
         boolean constraint = in.peek().is("PRIMARY", "UNIQUE", "FOREIGN", "CONSTRAINT", "CHECK", "KEY", "INDEX")
                 || in.peek().is("FULLTEXT", "SPATIAL", "PARTITION", "LIKE")
                 || (in.sees("VECTOR") && in.peek(1).is("KEY", "INDEX", "("))
@@ -109,7 +110,7 @@ public record TableClauses(List<ColumnClause> columns, List<Tokens> others) {
         if (constraint) {
             others.add(in);
         } else {
-            columns.add(new ColumnClause(columnName(in), null, in));
+            columns.add(new ColumnClause(columnName(in), null, conditional, in));
         }
     }
 

@@ -17,6 +17,14 @@ public final class TableStop extends StopException {
         return new TableStop(table, problem + " " + more);
     }
 
+    public TableName table() {
+        return table;
+    }
+
+    public String withWayOn() {
+        return getMessage() + " To go on without this table, add " + excludeOption() + ".";
+    }
+
     /** The option that leaves the table out of the task. */
     public String excludeOption() {
         return "--exclude '" + table.toString().replace("'", "'\\''") + "'";

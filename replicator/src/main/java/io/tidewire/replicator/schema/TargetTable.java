@@ -2,9 +2,16 @@ package io.tidewire.replicator.schema;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.tidewire.replicator.json.JsonText;
 import io.tidewire.replicator.server.Sql;
+import java.util.ArrayList;
 import java.util.BitSet;
+import java.util.HexFormat;
 import java.util.List;
+import java.util.Locale;
+import java.util.function.BiFunction;
+import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
 
 /** A table of the target, with what writing to it needs worked out once. Immutable. */
 public final class TargetTable {
@@ -16,12 +23,36 @@ public final class TargetTable {
     private final byte[] quotedName;
     private final List<byte[]> quotedColumns;
 
+    private final Notes notes;
+    private final Table original;
+    private final List<@Nullable UnaryOperator<byte[]>> conversions = new ArrayList<>();
+    private final List<StampedCascade> stampedCascades;
+    private final List<ForeignKey> looseKeys;
+    private final List<Notes.Mark> lackingDefaults;
+
     /**
      * Wraps a definition.
      *
+     * @param conversion given a column of the source and its twin, turns values of the first into those of the second
      * @param otherKind whether the source is another kind of server
      */
-    public TargetTable(Table definition, boolean cascadingParent, boolean otherKind) {
+    public TargetTable(
+            Table definition,
+            Notes notes,
+            BiFunction<Column, Column, @Nullable UnaryOperator<byte[]>> conversion,
+            boolean cascadingParent,
+            List<StampedCascade> stampedCascades,
+            boolean otherKind) {
+        this.notes = notes;
+        this.stampedCascades = stampedCascades;
+        original = notes.over(definition);
+        lackingDefaults = notes.marks(Notes.Kind.DEFAULT_LEFT_OUT);
+        looseKeys = notes.columns().isEmpty()
+                ? List.of()
+                : definition.foreignKeys().stream()
+                        .filter(foreign ->
+                                foreign.cascades() && foreign.columns().stream().anyMatch(this::matchesMoreOnSource))
+                        .toList();
         this.definition = definition;
         this.cascadingParent = cascadingParent;
         key = definition.key();
@@ -41,8 +72,57 @@ public final class TargetTable {
                         columns.stream().anyMatch(column -> column.expression().contains(Sql.name(timestamp.name()))));
         for (int i = 0; i < columns.size(); i++) {
             Column column = columns.get(i);
+            conversions.add(conversion.apply(original.columns().get(i), column));
             doubtful.set(i, column.generated() && (dependsOnZone ? !column.virtual() : otherKind));
         }
+    }
+
+    private boolean matchesMoreOnSource(String name) {
+        Notes.Original column = notes.columns().get(name.toLowerCase(Locale.ROOT));
+        return column != null
+                && !column.collation().isEmpty()
+                && !column.collation().endsWith("_bin");
+    }
+
+    /** The table with the source's types and collations, by which the binlog is read. */
+    public Table original() {
+        return original;
+    }
+
+    public Notes notes() {
+        return notes;
+    }
+
+    /** What the target holds for a value of the source. */
+    public @Nullable Object held(int column, @Nullable Object value) {
+        UnaryOperator<byte[]> conversion = conversions.get(column);
+        return conversion != null && value instanceof byte[] bytes ? conversion.apply(bytes) : value;
+    }
+
+    /** Gives an inserted row the defaults that the source's table has and the target's lacks. */
+    public void complete(Row row) {
+        for (Notes.Mark mark : lackingDefaults) {
+            int column = definition.indexOf(mark.name());
+            if (column >= 0 && !row.has(column)) {
+                if (mark.value().isEmpty()) {
+                    throw new CopyAgain(
+                            name(),
+                            "a row takes the default of " + mark.name()
+                                    + ", which neither the target nor the binlog has");
+                }
+                byte[] value = HexFormat.of().parseHex(mark.value().substring(1));
+                row.set(column, columns().get(column).family() == Family.JSON ? JsonText.parse(value) : value);
+            }
+        }
+    }
+
+    public List<StampedCascade> stampedCascades() {
+        return stampedCascades;
+    }
+
+    /** The cascading foreign keys whose values the source may take for equal where the target does not. */
+    public List<ForeignKey> looseKeys() {
+        return looseKeys;
     }
 
     public Table definition() {

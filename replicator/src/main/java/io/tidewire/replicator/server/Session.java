@@ -24,6 +24,7 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Properties;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
@@ -55,9 +56,14 @@ public final class Session implements AutoCloseable {
     private final Map<String, String> standing = new LinkedHashMap<>();
     private String phase = LOGGING_IN;
     private int timeoutMillis = LOGIN_TIMEOUT_MILLIS;
+    private volatile @Nullable Call pending;
+    private volatile @Nullable String abandoned;
 
     /** What the server reported for one statement. An UPDATE counts the rows that it found, changed or not. */
     public record Outcome(long rows, int warnings) {}
+
+    /** A call to the server: when it began, by {@link System#nanoTime}, and the size of its request if that is known. */
+    public record Call(long started, int bytes) {}
 
     private interface Work<T> {
         T run() throws SQLException;
@@ -78,15 +84,11 @@ public final class Session implements AutoCloseable {
                 keep("character_set_results=binary");
             }
             restoreSettings();
-            call(() -> {
-                connection.setNetworkTimeout(Runnable::run, 0);
-                return true;
-            });
+            limitSilence(0);
         } catch (RuntimeException e) {
             close();
             throw e;
         }
-        timeoutMillis = 0;
         phase = "reading its settings";
     }
 
@@ -132,6 +134,30 @@ public final class Session implements AutoCloseable {
                 .filter(entry -> variables.containsKey(entry.getKey()))
                 .map(entry -> "@@SESSION." + entry.getKey() + "=" + entry.getValue())
                 .collect(joining(",", "SET ", "")));
+    }
+
+    /** Sets the read timeout. 0 is none. */
+    public void limitSilence(int millis) {
+        call(() -> {
+            connection.setNetworkTimeout(Runnable::run, millis);
+            return true;
+        });
+        timeoutMillis = millis;
+    }
+
+    /** The call that waits for the server, if any. Any thread may ask. */
+    public Optional<Call> pending() {
+        return Optional.ofNullable(pending);
+    }
+
+    /** Makes the waiting call fail with this cause. Any thread may call it. */
+    public void abandon(String cause) {
+        abandoned = cause;
+        try {
+            connection.abort(Runnable::run);
+        } catch (SQLException e) {
+            LOG.debug("Closing the connection to {} failed", peer, e);
+        }
     }
 
     /** Names what the session does from now on, for error messages: "copying shop.orders". */
@@ -246,7 +272,7 @@ public final class Session implements AutoCloseable {
      * several character sets, and it hides the warnings of all but the last statement; so this goes below it.
      */
     public List<Outcome> send(byte[] sql, int length) {
-        return call(() -> {
+        return call(length, () -> {
             NativeSession session =
                     (NativeSession) connection.unwrap(JdbcConnection.class).getSession();
             NativeProtocol protocol = session.getProtocol();
@@ -284,17 +310,29 @@ public final class Session implements AutoCloseable {
     }
 
     private <T> T call(Work<T> work) {
+        return call(0, work);
+    }
+
+    private <T> T call(int bytes, Work<T> work) {
         long started = System.nanoTime();
+        pending = new Call(started, bytes);
         try {
             return work.run();
         } catch (SQLException e) {
             throw failure(e, e.getErrorCode(), e.getSQLState(), started);
         } catch (CJException e) {
             throw failure(e, e.getVendorCode(), e.getSQLState(), started);
+        } finally {
+            pending = null;
         }
     }
 
     private RuntimeException failure(Exception error, int code, @Nullable String state, long started) {
+        long elapsed = TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - started);
+        String found = abandoned;
+        if (found != null) {
+            return new RetryException(LinkFailure.describe(peer, phase, found, elapsed), error);
+        }
         boolean broken = state != null && state.startsWith("08");
         for (Throwable cause = error; cause != null; cause = cause.getCause()) {
             broken |= cause instanceof IOException;
@@ -305,7 +343,6 @@ public final class Session implements AutoCloseable {
         if (code != 0 || !broken) {
             return ServerError.of(peer, phase, code, error);
         }
-        long elapsed = TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - started);
         String message = LinkFailure.describe(peer, phase, error, elapsed, timeoutMillis);
         return new RetryException(
                 phase.equals(LOGGING_IN) ? message : message + " The statement may still be running.", error);

@@ -25,7 +25,7 @@ import java.util.regex.Pattern;
  * Mends what SHOW CREATE TABLE garbles. It rounds a FLOAT's default to six digits. And in labels of an ENUM or SET, and
  * on MariaDB in defaults, it prints ? for a character outside the basic plane, such as an emoji.
  */
-final class ExactDefinition {
+public final class ExactDefinition {
     private static final Set<String> WIDE = Set.of("utf8mb4", "utf16", "utf16le", "utf32", "gb18030", "binary");
     private static final Pattern NUMBER = Pattern.compile("'?(-?\\d[\\d.]*(?:e-?\\d+)?)'?(?=[,\\s])");
 
@@ -42,7 +42,7 @@ final class ExactDefinition {
         this.table = table;
     }
 
-    static Table of(Source source, Session session, Table table) {
+    public static Table of(Source source, Session session, Table table) {
         if (table.entry().kind() != Entry.Kind.TABLE) {
             return table;
         }

@@ -24,6 +24,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -38,6 +39,7 @@ final class Snapshot implements AutoCloseable {
     static final String SHORT_WAIT = "SET SESSION lock_wait_timeout=3";
 
     private final Source source;
+    private final Predicate<TableName> covered;
     private final Session reader;
     private final Position position;
     private final List<Catalog.Database> databases;
@@ -46,8 +48,10 @@ final class Snapshot implements AutoCloseable {
     private final Map<TableName, SourceStatement> views = new LinkedHashMap<>();
     private @Nullable Session locker;
 
-    Snapshot(Source source, long serverId) {
+    /** Covers the tables and views that pass the test, which are selected ones. */
+    Snapshot(Source source, Predicate<TableName> covered) {
         this.source = source;
+        this.covered = covered;
         reader = source.connect();
         try {
             Catalog catalog = new Catalog(reader);
@@ -61,7 +65,7 @@ final class Snapshot implements AutoCloseable {
             if (!unsafe.equals(lackingTransactions(entries))) {
                 throw new RetryException("The source's tables changed while the snapshot started.");
             }
-            define(catalog, serverId);
+            define(catalog);
         } catch (RuntimeException e) {
             close();
             throw e;
@@ -78,7 +82,7 @@ final class Snapshot implements AutoCloseable {
     private List<Entry> entries(Catalog catalog, List<Catalog.Database> in) {
         return in.stream()
                 .flatMap(database -> catalog.entries(database.name()).stream())
-                .filter(entry -> source.selection().has(source.normal(entry.name())))
+                .filter(entry -> covered.test(source.normal(entry.name())))
                 .sorted(Comparator.comparing(entry -> !entry.lacksTransactions()))
                 .toList();
     }
@@ -96,7 +100,7 @@ final class Snapshot implements AutoCloseable {
         try (Session freezer = source.needsLockForSnapshot() ? source.connect() : null) {
             if (freezer != null) {
                 freezer.doing("pausing commits for the snapshot, which takes the RELOAD privilege");
-                freezer.execute(SHORT_WAIT);
+                freezer.execute(SHORT_WAIT + ", wait_timeout=10"); // so the lock does not outlast a link that hangs
                 freezer.execute("FLUSH TABLES WITH READ LOCK");
             }
             if (locker != null) {
@@ -109,7 +113,7 @@ final class Snapshot implements AutoCloseable {
         }
     }
 
-    private void define(Catalog catalog, long serverId) {
+    private void define(Catalog catalog) {
         try {
             // Rolling back to a savepoint frees the locks taken since, so the first to be read is locked last.
             for (int i = entries.size() - 1; i >= 0; i--) {
@@ -127,10 +131,10 @@ final class Snapshot implements AutoCloseable {
                 }
             }
         } catch (ServerError e) {
-            requireNoDdl(serverId); // a table may just have been dropped
+            requireNoDdl(); // a table may just have been dropped
             throw e;
         }
-        requireNoDdl(serverId);
+        requireNoDdl();
     }
 
     private static boolean isGuarded(Entry entry) {
@@ -145,13 +149,15 @@ final class Snapshot implements AutoCloseable {
         return new SourceStatement(source, name.database(), new String(shown.bytes(1), ISO_8859_1), settings);
     }
 
-    private void requireNoDdl(long serverId) {
+    private void requireNoDdl() {
         Position end = source.end(reader);
-        try (BinlogReader binlog = new BinlogReader(source, serverId, position)) {
+        try (BinlogReader binlog = new BinlogReader(source, position)) {
             for (Position at = position; !at.reaches(end); ) {
                 Transaction transaction = binlog.next();
                 transaction.rows().close();
-                if (transaction.statements().stream().anyMatch(SourceStatement::changesSelection)) {
+                if (transaction.statements().stream()
+                        .anyMatch(ddl -> ddl.changesSelection()
+                                && (ddl.isOnDatabase() || ddl.tables().stream().anyMatch(covered)))) {
                     throw new RetryException("The source ran a DDL while the snapshot started.");
                 }
                 at = Transaction.after(at, List.of(transaction));

@@ -5,6 +5,7 @@ import io.tidewire.replicator.apply.RowWriter;
 import io.tidewire.replicator.json.JsonText;
 import io.tidewire.replicator.schema.Column;
 import io.tidewire.replicator.schema.Family;
+import io.tidewire.replicator.schema.ForeignKey;
 import io.tidewire.replicator.schema.Row;
 import io.tidewire.replicator.schema.Table;
 import io.tidewire.replicator.schema.TableStop;
@@ -66,6 +67,7 @@ final class TableCopy {
         });
         from.stream(select.toString(), result -> chunks.add(row(result)));
         chunks.flush();
+        twin.looseKeys().forEach(this::requireExactParents);
         if (!twin.isSequence() && (doubts || twin.hasDoubtfulColumns())) {
             List<String> differences = new RowComparison(from, original, to, twin.definition())
                     .run()
@@ -77,6 +79,23 @@ final class TableCopy {
             }
         }
         return rows;
+    }
+
+    private void requireExactParents(ForeignKey key) {
+        StringJoiner equal = new StringJoiner(" AND ");
+        StringJoiner same = new StringJoiner(" AND ");
+        for (int i = 0; i < key.columns().size(); i++) {
+            String child = "c." + Sql.name(key.columns().get(i));
+            String parent = "p." + Sql.name(key.parentColumns().get(i));
+            equal.add(child + " = " + parent);
+            same.add("CAST(" + child + " AS BINARY) = CAST(" + parent + " AS BINARY)");
+        }
+        from.limitSilence(0);
+        if (!from.query("SELECT 1 FROM " + original.name().quoted() + " c JOIN "
+                        + key.parent().quoted() + " p ON " + equal + " WHERE NOT (" + same + ") LIMIT 1")
+                .isEmpty()) {
+            throw RowWriter.inexactParent(original.name(), key);
+        }
     }
 
     private boolean hasTypes(Column column) {
@@ -94,7 +113,7 @@ final class TableCopy {
                 value = hasTypes(column) ? JsonTypes.apply(JsonText.parse(text), result, cell) : JsonText.parse(text);
             }
             cell += hasTypes(column) ? JsonTypes.COLUMNS : 0;
-            row.set(i, value);
+            row.set(i, twin.held(i, value));
         }
         return row;
     }

@@ -10,24 +10,26 @@ import org.jspecify.annotations.Nullable;
 /**
  * A place in the source's binlog, between two transactions.
  *
+ * @param server what tells the server whose file it is from others
  * @param gtids all that lies before it, in the source's own notation; null if the source has no GTIDs, and only then
  *     do the file and offset decide
  */
-public record Position(String file, long offset, @Nullable String gtids) {
+public record Position(
+        String server, String file, long offset, @Nullable String gtids) {
     private static final Pattern MARIADB_GTID = Pattern.compile("(\\d+)-\\d+-(\\d+)");
 
     /** The position after more transactions, which end at the given file and offset. */
-    public Position advance(String endFile, long endOffset, List<String> applied) {
+    public Position advance(String endServer, String endFile, long endOffset, List<String> applied) {
         if (gtids == null || applied.isEmpty()) {
-            return new Position(endFile, endOffset, gtids);
+            return new Position(endServer, endFile, endOffset, gtids);
         }
         if (isMysql(applied.get(0))) {
             GtidSet set = new GtidSet(gtids);
             applied.forEach(set::add);
-            return new Position(endFile, endOffset, set.toString());
+            return new Position(endServer, endFile, endOffset, set.toString());
         }
         Map<Long, String> byDomain = byDomain(gtids + "," + String.join(",", applied));
-        return new Position(endFile, endOffset, String.join(",", byDomain.values()));
+        return new Position(endServer, endFile, endOffset, String.join(",", byDomain.values()));
     }
 
     /** Whether all that lies before the other position lies before this one too. */
@@ -46,6 +48,17 @@ public record Position(String file, long offset, @Nullable String gtids) {
         });
     }
 
+    /** Whether both are one place in the files of one server. */
+    public boolean isAt(Position other) {
+        return offset == other.offset && file.equals(other.file) && server.equals(other.server);
+    }
+
+    /** Whether the transaction with this GTID lies before it. */
+    public boolean has(String gtid) {
+        return reaches(new Position(
+                server, file, 0, isMysql(gtid) ? gtid + "-" + gtid.substring(gtid.lastIndexOf(':') + 1) : gtid));
+    }
+
     private static boolean isMysql(String gtids) {
         return gtids.contains(":");
     }
@@ -57,7 +70,7 @@ public record Position(String file, long offset, @Nullable String gtids) {
         return last;
     }
 
-    private static long sequence(String gtid) {
+    static long sequence(String gtid) {
         return Long.parseUnsignedLong(gtid.substring(gtid.lastIndexOf('-') + 1));
     }
 

@@ -11,11 +11,17 @@ import io.tidewire.replicator.server.RetryException;
 import io.tidewire.replicator.server.ServerUrl;
 import io.tidewire.replicator.server.Session;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Function;
 
-/** What a task knows of its source server, and where MySQL and MariaDB differ as sources. Immutable. */
+/** What a task knows of its source server, and where MySQL and MariaDB differ as sources. Any thread may use it. */
 public final class Source {
+    private static final int SILENCE_MILLIS = 120_000;
+
     private final ServerUrl url;
     private final Flavor flavor;
     private final int version;
@@ -25,6 +31,7 @@ public final class Source {
     private final String identity;
     private final Collations collations;
     private final Selection selection;
+    private final Map<String, Transcoder> transcoders = new ConcurrentHashMap<>();
 
     public Source(ServerUrl url, Session session, Selection selection) {
         this.url = url;
@@ -34,16 +41,39 @@ public final class Source {
         usesGtids = flavor == Flavor.MARIADB || session.variable("gtid_mode").equals("ON");
         explicitTimestampDefaults =
                 session.variable("explicit_defaults_for_timestamp").equals("ON");
-        identity = flavor + " with "
-                + (flavor == Flavor.MYSQL
-                        ? "server_uuid " + session.variable("server_uuid")
-                        : "server_id " + session.variable("server_id"));
+        identity = identity(session);
         collations = new Collations(session);
         this.selection = foldsCase ? selection.inLowerCase() : selection;
     }
 
+    private static String identity(Session session) {
+        return session.flavor() + " with "
+                + (session.flavor() == Flavor.MYSQL
+                        ? "server_uuid " + session.variable("server_uuid")
+                        : "server_id " + session.variable("server_id"));
+    }
+
     public Session connect() {
-        return new Session("source", url);
+        return connect(url);
+    }
+
+    /** No statement of ours keeps a source silent for long, so a link that does is given up. */
+    public static Session connect(ServerUrl url) {
+        Session session = new Session("source", url);
+        session.limitSilence(SILENCE_MILLIS);
+        return session;
+    }
+
+    /** The triggers, events and routines of the selected databases. */
+    public List<String> programs(Session session) {
+        return session
+                .query("SELECT TRIGGER_SCHEMA, 'trigger', TRIGGER_NAME FROM information_schema.TRIGGERS"
+                        + " UNION ALL SELECT EVENT_SCHEMA, 'event', EVENT_NAME FROM information_schema.EVENTS"
+                        + " UNION ALL SELECT ROUTINE_SCHEMA, 'routine', ROUTINE_NAME FROM information_schema.ROUTINES")
+                .stream()
+                .filter(row -> selection.hasDatabase(normal(row.text(0))))
+                .map(row -> row.text(1) + " " + row.text(0) + "." + row.text(2))
+                .toList();
     }
 
     public ServerUrl url() {
@@ -65,6 +95,13 @@ public final class Source {
 
     public Collations collations() {
         return collations;
+    }
+
+    /** Converts text as the source does. The result is empty for bytes that are no text. */
+    public Function<byte[], Optional<byte[]>> toUtf8(String charset) {
+        return charset.startsWith("utf8")
+                ? Optional::of
+                : transcoders.computeIfAbsent(charset, name -> Transcoder.of(this, name))::toUtf8;
     }
 
     public Selection selection() {
@@ -100,7 +137,8 @@ public final class Source {
         String gtids = flavor == Flavor.MARIADB
                 ? session.row("SELECT @@gtid_binlog_pos").text(0)
                 : status.text(4);
-        return new Position(status.text(0), status.number(1), usesGtids ? gtids.replace("\n", "") : null);
+        return new Position(
+                identity(session), status.text(0), status.number(1), usesGtids ? gtids.replace("\n", "") : null);
     }
 
     /** Whether commits must be held off between the start of a snapshot and {@link #snapshotPosition}. */
@@ -123,6 +161,6 @@ public final class Source {
             throw new RetryException(
                     "The source has no GTID position for its snapshot at " + file + ":" + offset + ".");
         }
-        return new Position(file, offset, gtids.text(0));
+        return new Position(identity(session), file, offset, gtids.text(0));
     }
 }

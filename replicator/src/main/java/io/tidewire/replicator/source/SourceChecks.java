@@ -35,9 +35,8 @@ public final class SourceChecks {
         }
     }
 
-    public static void check(Source source, Session session, Session target) {
-        requireOtherServer(session, target);
-        requireSelect(session, source.selection());
+    /** Checks that every change to the selected databases reaches the binlog. */
+    public static void requireAllLogged(Source source, Session session) {
         session.doing("reading the binlog position, which takes the REPLICATION CLIENT privilege");
         ResultRow status = source.binlogStatus(session);
         List<String> only = Pattern.compile(",")

@@ -33,6 +33,20 @@ public record SourceSettings(
                 LENIENT, charset, connectionCollation, "utf8mb4_general_ci", "", "", 0, false, true, Map.of());
     }
 
+    SourceSettings inUtf8() {
+        return new SourceSettings(
+                sqlMode,
+                "utf8mb4",
+                "utf8mb4_general_ci",
+                serverCollation,
+                utf8mb4Collation,
+                zone,
+                epochMicros,
+                foreignKeyChecks,
+                explicitTimestampDefaults,
+                others);
+    }
+
     boolean ansiQuotes() {
         return (sqlMode & ANSI_QUOTES) != 0;
     }

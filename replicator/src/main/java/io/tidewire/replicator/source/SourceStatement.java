@@ -1,6 +1,7 @@
 package io.tidewire.replicator.source;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.US_ASCII;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.tidewire.core.sql.Classified;
@@ -10,6 +11,8 @@ import io.tidewire.core.sql.StatementKind;
 import io.tidewire.core.sql.Syntax;
 import io.tidewire.core.sql.Token;
 import io.tidewire.core.sql.Tokens;
+import io.tidewire.replicator.schema.Catalog;
+import io.tidewire.replicator.schema.Collations;
 import io.tidewire.replicator.schema.Selection;
 import io.tidewire.replicator.schema.TableName;
 import io.tidewire.replicator.server.Flavor;
@@ -118,6 +121,79 @@ public final class SourceStatement {
                     DROP_SEQUENCE -> tables().stream().anyMatch(selection::has);
             default -> false;
         };
+    }
+
+    /** The text to keep on disk. A statement that is never applied loses its strings, which may be passwords. */
+    public String withoutSecrets() {
+        if (changesSelection()) {
+            return text;
+        }
+        StringBuilder kept = new StringBuilder();
+        int end = 0;
+        for (Token token : classified.tokens().toList()) {
+            boolean secret =
+                    token.type() == Token.Type.STRING || token.keyword().startsWith("0X");
+            kept.append(token.start() > end ? " " : "")
+                    .append(secret ? "''" : text.substring(token.start(), token.end()));
+            end = token.end();
+        }
+        return kept.toString();
+    }
+
+    /** Whether it changes rows that the binlog does not carry. In row format, a CREATE ... SELECT is a plain CREATE and rows. */
+    public boolean writesUnseen() {
+        return kind() == StatementKind.WRITE || (kind() == StatementKind.CREATE_TABLE && classified.createsFromQuery());
+    }
+
+    /** Another text in the same session. */
+    public SourceStatement withText(String other) {
+        return new SourceStatement(source, database, other, settings);
+    }
+
+    /** The same statement as a utf8mb4 client would have sent it. */
+    public SourceStatement inUtf8() {
+        if (settings.charset().startsWith("utf8")) {
+            return this;
+        }
+        byte[] bytes = text.getBytes(ISO_8859_1);
+        if (!isAscii(text) && !settings.charset().equals("binary")) {
+            bytes = source.toUtf8(settings.charset()).apply(bytes).orElse(bytes);
+        }
+        return new SourceStatement(source, database, new String(bytes, ISO_8859_1), settings.inUtf8());
+    }
+
+    /** Whether {@link #inUtf8} means the same: the text is valid, and has no string that is meant as bytes. */
+    public boolean survivesUtf8() {
+        if (settings.charset().startsWith("utf8") || settings.charset().equals("binary") || isAscii(text)) {
+            return true;
+        }
+        List<Token> tokens = classified.tokens().toList();
+        return source.toUtf8(settings.charset())
+                        .apply(text.getBytes(ISO_8859_1))
+                        .isPresent()
+                && (tokens.stream().allMatch(token -> token.type() != Token.Type.STRING || isAscii(token.value()))
+                        || (tokens.stream().noneMatch(token -> token.keyword().matches("_.*|.*(BINARY|BLOB)|BYTE|BIT"))
+                                && !classified.body().has("SET", "DEFAULT")));
+    }
+
+    private static boolean isAscii(String bytes) {
+        return US_ASCII.newEncoder().canEncode(bytes);
+    }
+
+    /** The collation that the source takes for a character set and a collation as written. Each may be empty. */
+    public String collation(String charset, String collation, String inherited) {
+        String named = Catalog.canonical(collation);
+        String of = Catalog.canonical(charset);
+        if (named.startsWith("uca")) { // MariaDB lets these go without their character set
+            return (of.isEmpty() ? Collations.charsetOf(inherited) : of) + "_" + named;
+        }
+        if (!named.isEmpty() && !named.equals("default")) {
+            return named;
+        }
+        if (of.equals("utf8mb4") && !settings.utf8mb4Collation().isEmpty()) {
+            return settings.utf8mb4Collation();
+        }
+        return source.collations().defaultOf(of).orElse(inherited);
     }
 
     /** Turns a piece of the text into characters. */

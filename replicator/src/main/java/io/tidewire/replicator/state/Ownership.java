@@ -2,8 +2,11 @@ package io.tidewire.replicator.state;
 
 import io.tidewire.replicator.schema.Selection;
 import io.tidewire.replicator.schema.TableName;
+import io.tidewire.replicator.server.Session;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 
@@ -23,6 +26,14 @@ public final class Ownership {
         if (!dropped.isEmpty()) {
             state.transact(() -> dropped.forEach(this::remove));
         }
+    }
+
+    /** The task of each object on the target. */
+    public static Map<TableName, String> owners(Session target) {
+        Map<TableName, String> owners = new HashMap<>();
+        target.query("SELECT db, name, task FROM tidewire.object")
+                .forEach(row -> owners.put(new TableName(row.text(0), row.text(1)), row.text(2)));
+        return owners;
     }
 
     public boolean has(TableName name) {

@@ -1,5 +1,6 @@
 package io.tidewire.replicator.state;
 
+import io.tidewire.replicator.binlog.Transaction;
 import java.util.Optional;
 
 /**
@@ -18,7 +19,7 @@ public record PendingWrite(long firstRow, int rows, long witness) {
                         "SELECT place, first_row, row_total, witness FROM tidewire.pending_write WHERE task = ?",
                         state.task())
                 .stream()
-                .filter(row -> row.text(0).equals(place))
+                .filter(row -> Transaction.samePlace(row.text(0), place))
                 .findFirst()
                 .map(row -> new PendingWrite(row.number(1), (int) row.number(2), row.number(3)));
     }

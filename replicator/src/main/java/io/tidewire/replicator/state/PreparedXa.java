@@ -11,6 +11,13 @@ public final class PreparedXa {
     private static final int PART_BYTES = 256 << 10;
     private static final String OF_XID = " FROM tidewire.prepared_xa WHERE task = ? AND xid = ?";
 
+    /** The transaction was prepared before the first copy. */
+    public static final class Unknown extends StopException {
+        Unknown() {
+            super("the rows of this XA transaction are not stored.");
+        }
+    }
+
     private final TaskState state;
 
     public PreparedXa(TaskState state) {
@@ -37,8 +44,7 @@ public final class PreparedXa {
                 .row("SELECT COUNT(*)" + OF_XID, state.task(), xid)
                 .number(0);
         if (parts == 0) {
-            throw new StopException("the source commits the XA transaction " + xid + ", which it prepared before the"
-                    + " first copy, so its rows are neither in the copy nor in the binlog read since.");
+            throw new Unknown();
         }
         for (int part = 0; part < parts; part++) {
             byte[] bytes = state.session()

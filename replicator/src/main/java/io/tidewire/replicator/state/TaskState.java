@@ -1,10 +1,7 @@
 package io.tidewire.replicator.state;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.stream.Collectors.joining;
 
-import io.tidewire.replicator.schema.Selection;
-import io.tidewire.replicator.schema.TableStop;
 import io.tidewire.replicator.server.ResultRow;
 import io.tidewire.replicator.server.RetryException;
 import io.tidewire.replicator.server.Session;
@@ -16,7 +13,6 @@ import java.util.List;
 import java.util.Optional;
 import java.util.UUID;
 import java.util.concurrent.ThreadLocalRandom;
-import java.util.function.Function;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -27,15 +23,19 @@ import org.slf4j.LoggerFactory;
  */
 public final class TaskState {
     private static final Logger LOG = LoggerFactory.getLogger(TaskState.class);
-    private static final int LOCK_WAIT_SECONDS = 5;
+    private static final int LOCK_WAIT_SECONDS = 1;
 
     private final Session target;
     private final String task;
-    private final long serverId;
+    private final long number;
+    /** The stored name of the source, and what the open transaction makes it. */
+    private String server = "";
+
+    private String uncommittedServer = "";
     private long fence;
 
-    /** Takes the task, once no other session holds it. */
-    public TaskState(Session target, String task) throws InterruptedException {
+    /** Takes the task, once no other session holds it. Until then it runs the last argument every second. */
+    public TaskState(Session target, String task, Runnable whileWaiting) throws InterruptedException {
         this.target = target;
         this.task = task;
         StateFormat.ensure(target);
@@ -47,7 +47,8 @@ public final class TaskState {
             if (Thread.interrupted()) {
                 throw new InterruptedException();
             }
-            if (waits % 12 == 0) {
+            whileWaiting.run();
+            if (waits % 60 == 2) {
                 LOG.warn(
                         "Waiting for task {}: another replicator has it, or the last one's statement still runs", task);
             }
@@ -58,25 +59,31 @@ public final class TaskState {
                 ThreadLocalRandom.current().nextLong(1L << 30, 1L << 31));
         ResultRow row = target.row("SELECT fence, server_id FROM tidewire.task WHERE task = ?", task);
         fence = row.number(0);
-        serverId = row.number(1);
+        number = row.number(1);
     }
 
     Session session() {
         return target;
     }
 
-    String task() {
+    public String task() {
         return task;
     }
 
-    /** The server id under which this task reads the binlog. */
-    public long serverId() {
-        return serverId;
+    /** See {@link StoredTask#number}. */
+    public long number() {
+        return number;
+    }
+
+    /** Makes the next transaction of whichever session holds the task fail, so that it reads the state afresh. */
+    public static void fenceOff(Session target, String task) {
+        target.execute("UPDATE tidewire.task SET fence = fence + 1 WHERE task = ?", task);
     }
 
     /** Runs work in one fenced transaction. After a {@link RetryException} the session must be closed. */
     public void transact(Runnable work) {
         target.execute("BEGIN");
+        uncommittedServer = server;
         try {
             String advance = "UPDATE tidewire.task SET fence = fence + 1 WHERE task = ? AND fence = ?";
             if (target.execute(advance, task, fence) != 1) {
@@ -85,25 +92,19 @@ public final class TaskState {
             work.run();
             target.execute("COMMIT");
             fence++;
+            server = uncommittedServer;
         } catch (StopException e) {
             target.execute("ROLLBACK");
             throw e;
         }
     }
 
-    /** Where the task goes on from. Empty until the first copy is whole. */
-    public Optional<Position> position() {
-        return target
-                .query(
-                        "SELECT binlog_file, binlog_offset, gtids FROM tidewire.progress WHERE task = ? AND lane = 0",
-                        task)
-                .stream()
-                .findFirst()
-                .map(row -> new Position(row.text(0), row.number(1), row.isNull(2) ? null : row.text(2)));
-    }
-
     /** Call it in the transaction that has the rows which the position covers. */
     public void store(Position position) {
+        if (!position.server().equals(server)) {
+            target.execute("UPDATE tidewire.task SET source = ? WHERE task = ?", position.server(), task);
+            uncommittedServer = position.server();
+        }
         String gtids = position.gtids();
         target.execute("REPLACE INTO tidewire.progress VALUES (" + Sql.text(task) + ", 0, " + Sql.text(position.file())
                 + ", " + position.offset() + ", " + (gtids == null ? "NULL" : Sql.text(gtids)) + ")");
@@ -113,55 +114,32 @@ public final class TaskState {
     public void start(Source source) {
         transact(() -> {
             describe(source);
-            for (String table : List.of("ddl", "prepared_xa", "pending_write")) {
+            for (String table : List.of("ddl", "ddl_plan", "stale", "prepared_xa", "pending_write")) {
                 target.execute("DELETE FROM tidewire." + table + " WHERE task = ?", task);
             }
         });
     }
 
-    /** Refuses to go on with another source, or with tables that the first copy did not cover. */
-    public void resume(Source source) {
-        ResultRow row = target.row("SELECT source, includes, excludes FROM tidewire.task WHERE task = ?", task);
-        if (!row.text(0).equals(source.identity())) {
-            throw new StopException("Task " + task + " follows " + row.text(0) + ", but this source is "
-                    + source.identity() + ". Give another source its own --task. " + startOver());
+    /** Where the task goes on from, with this selection from now on. Empty until the first copy is whole. */
+    public Optional<Position> resume(Source source) {
+        StoredTask stored = StoredTask.find(target, task).orElseThrow();
+        stored.requireCovers(source.selection());
+        if (stored.position().isPresent()) {
+            transact(() -> describe(source));
         }
-        Selection stored = new Selection(globs(row.text(1)), globs(row.text(2)));
-        if (!source.selection().isWithin(stored)) {
-            throw new StopException("Task " + task + " covers " + stored + ", and a selection can only shrink."
-                    + " Give the other tables their own --task. " + startOver());
-        }
-        transact(() -> describe(source));
+        return stored.position();
     }
 
     private void describe(Source source) {
-        Function<List<Selection.Glob>, String> lines =
-                globs -> globs.stream().map(Object::toString).collect(joining("\n"));
         target.execute(
-                "UPDATE tidewire.task SET source = ?, includes = ?, excludes = ? WHERE task = ?",
-                source.identity(),
-                lines.apply(source.selection().includes()),
-                lines.apply(source.selection().excludes()),
+                "UPDATE tidewire.task SET includes = ?, excludes = ? WHERE task = ?",
+                source.selection().includeLines(),
+                source.selection().excludeLines(),
                 task);
     }
 
-    private static List<Selection.Glob> globs(String lines) {
-        return lines.lines().map(Selection.Glob::parse).toList();
-    }
-
-    private String startOver() {
-        return "To copy everything again, run this on the target and restart: DELETE FROM tidewire.progress WHERE task = "
-                + Sql.text(task);
-    }
-
-    /** Adds the place in the binlog, and the ways on, to a stop. */
+    /** See {@link WaysOn#stopAt}. */
     public StopException stopAt(String place, StopException cause) {
-        String exclude = cause instanceof TableStop table
-                ? "To go on without this table, add " + table.excludeOption() + ". "
-                : "";
-        return new StopException(
-                "Stopped at " + place + ": " + cause.getMessage()
-                        + " Once the cause is mended, a restart goes on from here. " + exclude + startOver(),
-                cause);
+        return WaysOn.stopAt(task, place, cause);
     }
 }

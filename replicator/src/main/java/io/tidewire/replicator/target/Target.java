@@ -1,8 +1,13 @@
 package io.tidewire.replicator.target;
 
+import io.tidewire.replicator.dialect.Dialect;
+import io.tidewire.replicator.dialect.Values;
 import io.tidewire.replicator.schema.Catalog;
 import io.tidewire.replicator.schema.Collations;
 import io.tidewire.replicator.schema.Entry;
+import io.tidewire.replicator.schema.Link;
+import io.tidewire.replicator.schema.Sequences;
+import io.tidewire.replicator.schema.StampedCascade;
 import io.tidewire.replicator.schema.Table;
 import io.tidewire.replicator.schema.TableName;
 import io.tidewire.replicator.schema.TableStop;
@@ -10,11 +15,15 @@ import io.tidewire.replicator.schema.TargetTable;
 import io.tidewire.replicator.server.Flavor;
 import io.tidewire.replicator.server.Session;
 import io.tidewire.replicator.source.Source;
+import io.tidewire.replicator.state.Notebook;
 import io.tidewire.replicator.state.Ownership;
+import io.tidewire.replicator.state.TaskState;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The target server as one task sees it, with the definitions of the tables that it writes to. Not thread-safe. */
@@ -25,15 +34,22 @@ public final class Target {
     private final Catalog catalog;
     private final Collations collations;
     private final Map<TableName, TargetTable> tables = new HashMap<>();
-    private @Nullable Set<TableName> cascadingParents;
+    private final Map<TableName, List<StampedCascade.Hop>> children = new HashMap<>();
+    private final Notebook notes;
+    private final StaleTables stale;
+    private final Dialect dialect;
+    private @Nullable List<Link> links;
 
     /** The session has been through {@link #prepare}. */
-    public Target(Source source, Session session, Ownership ownership) {
+    public Target(Source source, Session session, TaskState state) {
         this.source = source;
         this.session = session;
-        this.ownership = ownership;
+        ownership = new Ownership(state, source.selection());
+        notes = new Notebook(state);
         catalog = new Catalog(session);
         collations = new Collations(session);
+        dialect = new Dialect(source, session, collations);
+        stale = new StaleTables(source, this, state);
     }
 
     /** Gives a session its settings for writing. They cover each one that a DDL borrows from the source's session. */
@@ -60,6 +76,31 @@ public final class Target {
     public void endWhenSilent() {
         session.keep("wait_timeout=120");
         session.restoreSettings();
+    }
+
+    /** Runs work during which the session may have nothing to say for long. */
+    public void patiently(Runnable work) {
+        session.keep("wait_timeout=86400");
+        session.restoreSettings();
+        work.run();
+        endWhenSilent();
+    }
+
+    public Notebook notes() {
+        return notes;
+    }
+
+    public StaleTables stale() {
+        return stale;
+    }
+
+    public Dialect dialect() {
+        return dialect;
+    }
+
+    /** Whether the binlog's changes to a table are applied. */
+    public boolean follows(TableName name) {
+        return source.selection().has(name) && !stale.has(name);
     }
 
     public Session session() {
@@ -112,12 +153,40 @@ public final class Target {
                     "on the target it has the triggers " + triggers
                             + ", which would fire for replicated rows. Drop them until the cut-over.");
         }
-        Table definition = catalog.table(entry);
+        Table definition =
+                entry.kind() == Entry.Kind.SEQUENCE && isTidb() ? Sequences.asTable(entry) : catalog.table(entry);
         TargetLimits.check(definition, source, session);
-        if (cascadingParents == null) {
-            cascadingParents = catalog.cascadingParents();
+        TargetLimits.checkHeld(definition, session.flavor());
+        boolean parent = linksTo(name).anyMatch(Link::cascades);
+        return new TargetTable(
+                definition,
+                notes.get(name),
+                (original, held) -> Values.conversion(source, name, original, held),
+                parent,
+                parent && isTidb() ? StampedCascades.of(name, this::children) : List.of(),
+                isOtherKind());
+    }
+
+    private Stream<Link> linksTo(TableName parent) {
+        if (links == null) {
+            links = catalog.links();
         }
-        return new TargetTable(definition, cascadingParents.contains(name.inLowerCase()), isOtherKind());
+        TableName name = parent.inLowerCase();
+        return links.stream().filter(link -> link.parent().equals(name));
+    }
+
+    private List<StampedCascade.Hop> children(TableName parent) {
+        return children.computeIfAbsent(
+                parent,
+                name -> linksTo(name)
+                        .map(Link::child)
+                        .distinct()
+                        .flatMap(child -> catalog.entry(child).stream())
+                        .map(catalog::table)
+                        .flatMap(child -> child.foreignKeys().stream()
+                                .filter(key -> key.parent().inLowerCase().equals(name.inLowerCase()))
+                                .map(key -> new StampedCascade.Hop(child, key)))
+                        .toList());
     }
 
     /**
@@ -127,13 +196,19 @@ public final class Target {
      */
     public void forget(List<TableName> changed, boolean mayAddForeignKey) {
         changed.forEach(tables::remove);
-        Set<TableName> parents = cascadingParents;
-        // A foreign key follows its parent through a rename.
+        Set<TableName> names = changed.stream().map(TableName::inLowerCase).collect(Collectors.toSet());
         if (mayAddForeignKey
-                || (parents != null
-                        && changed.stream().map(TableName::inLowerCase).anyMatch(parents::contains))) {
-            tables.clear();
-            cascadingParents = null;
+                || (links != null
+                        && links.stream()
+                                .anyMatch(link -> names.contains(link.parent())
+                                        || names.contains(link.child().inLowerCase())))) {
+            forgetAll();
         }
+    }
+
+    public void forgetAll() {
+        tables.clear();
+        children.clear();
+        links = null;
     }
 }

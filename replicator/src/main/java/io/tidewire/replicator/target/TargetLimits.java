@@ -1,5 +1,6 @@
 package io.tidewire.replicator.target;
 
+import io.tidewire.replicator.dialect.StandIns;
 import io.tidewire.replicator.schema.Column;
 import io.tidewire.replicator.schema.Entry;
 import io.tidewire.replicator.schema.Family;
@@ -22,70 +23,73 @@ public final class TargetLimits {
 
     /** Takes the definition from either server. */
     public static void check(Table table, Source source, Session target) {
-        checkKind(table.entry(), target.flavor());
-        if (table.entry().kind() == Entry.Kind.SEQUENCE) {
+        Entry entry = table.entry();
+        if (entry.kind() == Entry.Kind.VERSIONED) {
+            throw versioned(table.name());
+        }
+        checkEngine(table.name(), entry.engine());
+        if (entry.kind() == Entry.Kind.SEQUENCE) {
+            checkSequence(table.name(), target.flavor());
             return;
         }
-        table.columns().forEach(column -> checkColumn(table.name(), column, target.flavor()));
+        for (Column column : table.columns()) {
+            if (column.family() == Family.UNKNOWN) {
+                throw new TableStop(
+                        table.name(), "column " + column.name() + " has the unknown type " + column.type() + ".");
+            }
+            checkType(table.name(), column.name(), column.type(), target.flavor());
+        }
         table.foreignKeys().stream()
                 .filter(ForeignKey::cascades)
-                .forEach(key -> checkCascade(table, key, source, target));
+                .forEach(key -> checkCascade(table.name(), key, source, target));
     }
 
-    private static void checkKind(Entry entry, Flavor target) {
-        if (entry.kind() == Entry.Kind.VERSIONED) {
-            throw new TableStop(entry.name(), "it is system-versioned, and Tidewire does not carry its history over.");
+    public static TableStop versioned(TableName table) {
+        return new TableStop(table, "it is system-versioned, and Tidewire does not carry its history over.");
+    }
+
+    public static void checkSequence(TableName sequence, Flavor target) {
+        if (target == Flavor.MYSQL) {
+            throw new TableStop(sequence, "it is a sequence, and MySQL has none.");
         }
-        if (entry.kind() == Entry.Kind.SEQUENCE && target != Flavor.MARIADB) {
-            throw new TableStop(entry.name(), "it is a sequence, whose state " + target + " cannot take from MariaDB.");
-        }
-        if (!ENGINES.contains(entry.engine())) {
+    }
+
+    public static void checkEngine(TableName table, String engine) {
+        if (!ENGINES.contains(engine)) {
             throw new TableStop(
-                    entry.name(),
-                    "its engine '" + entry.engine() + "' does not hold its own rows, or is unknown to Tidewire.");
+                    table, "its engine '" + engine + "' does not hold its own rows, or is unknown to Tidewire.");
         }
     }
 
-    private static void checkColumn(TableName table, Column column, Flavor target) {
-        if (column.family() == Family.UNKNOWN) {
-            throw new TableStop(table, "column " + column.name() + " has the unknown type " + column.type() + ".");
-        }
-        if (target == Flavor.TIDB && column.family() == Family.OPAQUE) {
-            throw new TableStop(table, "TiDB cannot hold column " + column.name() + " of type " + column.type() + ".");
-        }
-        if (target == Flavor.TIDB && column.charset().equals("latin1")) {
-            throw latin1(table, column.name());
+    public static void checkType(TableName table, String column, String type, Flavor target) {
+        if (target == Flavor.TIDB && Family.of(type) == Family.OPAQUE && !StandIns.isAddress(type)) {
+            throw new TableStop(table, "TiDB cannot hold column " + column + " of type " + type + ".");
         }
     }
 
-    public static TableStop latin1(TableName table, String column) {
-        return new TableStop(
-                table,
-                "column " + column + " is latin1, which TiDB hands to clients without converting it,"
-                        + " so they would read other text. Convert it to utf8mb4 on the source.");
+    /** Only a column that was made by hand can be so. */
+    static void checkHeld(Table table, Flavor target) {
+        for (Column column : table.columns()) {
+            if (target == Flavor.TIDB && column.charset().equals("latin1")) {
+                throw new TableStop(
+                        table.name(),
+                        "column " + column.name()
+                                + " is latin1 on TiDB, which hands that to clients without converting it. Make it utf8mb4 there.");
+            }
+        }
     }
 
     /** The binlog has no rows for a cascade, so the target's own foreign key has to do exactly the same. */
-    private static void checkCascade(Table table, ForeignKey key, Source source, Session target) {
+    private static void checkCascade(TableName table, ForeignKey key, Source source, Session target) {
         if (!source.selection().has(source.normal(key.parent()))) {
             throw new TableStop(
-                    table.name(),
-                    "changes cascade to it from " + key.parent() + ", which is not selected. Select both.");
+                    table, "changes cascade to it from " + key.parent() + ", which is not selected. Select both.");
         }
-        if (target.flavor() != Flavor.TIDB) {
-            return;
-        }
-        if (!target.variable("tidb_enable_foreign_key").equals("ON")) {
+        if (target.flavor() == Flavor.TIDB
+                && !target.variable("tidb_enable_foreign_key").equals("ON")) {
             throw new TableStop(
-                    table.name(),
-                    "changes cascade to it, and this TiDB does not enforce foreign keys."
-                            + " Run SET GLOBAL tidb_enable_foreign_key=ON, on TiDB 6.6 or later.");
-        }
-        if (key.updatesChildRows() && table.columns().stream().anyMatch(Column::updatesItself)) {
-            throw new TableStop(
-                    table.name(),
-                    "updates cascade to it, and TiDB would then move its"
-                            + " ON UPDATE CURRENT_TIMESTAMP column, which the source leaves alone.");
+                    table,
+                    "changes cascade to it, and this TiDB does not enforce foreign keys. Run SET GLOBAL tidb_enable_foreign_key=ON, on TiDB 6.6 or later.");
         }
     }
 }

@@ -4,6 +4,7 @@ import static java.util.stream.Collectors.joining;
 
 import io.tidewire.core.sql.Token;
 import io.tidewire.core.sql.Tokens;
+import io.tidewire.replicator.dialect.StandIns;
 import io.tidewire.replicator.schema.Collations;
 import io.tidewire.replicator.schema.Column;
 import io.tidewire.replicator.schema.Entry;
@@ -11,6 +12,7 @@ import io.tidewire.replicator.schema.Family;
 import io.tidewire.replicator.schema.ForeignKey;
 import io.tidewire.replicator.schema.Index;
 import io.tidewire.replicator.schema.Literal;
+import io.tidewire.replicator.schema.Notes;
 import io.tidewire.replicator.schema.Table;
 import io.tidewire.replicator.schema.TableClauses;
 import io.tidewire.replicator.server.Session;
@@ -25,6 +27,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.StringJoiner;
 import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Compares two definitions of a table. Between servers of one kind and release, every clause counts. Otherwise it
@@ -39,15 +42,53 @@ final class DefinitionComparison {
 
     private final boolean sameRelease;
     private final Collations targetCollations;
+    private final @Nullable StandIns standIns;
 
     DefinitionComparison(Session source, Session target) {
         sameRelease = source.flavor() == target.flavor() && source.version() / 100 == target.version() / 100;
         targetCollations = new Collations(target);
+        standIns = source.flavor() == target.flavor() ? null : new StandIns(target.flavor(), targetCollations);
     }
 
-    List<String> differences(Table original, Table twin) {
-        List<String> differences = differences(facts(original), facts(twin));
+    /** What the notes say was left out is not missed, and a column may be in its stand-in. */
+    List<String> differences(Table original, Table twin, Notes notes) {
+        Table expected = new Table(
+                original.entry(),
+                original.columns().stream()
+                        .map(column -> expected(column, twin))
+                        .toList(),
+                original.indexes().stream()
+                        .filter(index -> !isMarked(notes, Notes.Kind.INDEX_LEFT_OUT, index.name()))
+                        .toList(),
+                original.definition());
+        List<String> differences = differences(facts(expected, notes), facts(twin, notes));
         return differences.isEmpty() && sameRelease ? differences(clauses(original), clauses(twin)) : differences;
+    }
+
+    private static boolean isMarked(Notes notes, Notes.Kind kind, String name) {
+        return notes.marks(kind).stream().anyMatch(mark -> mark.name().equalsIgnoreCase(name));
+    }
+
+    private Column expected(Column column, Table twin) {
+        if (standIns == null || twin.column(column.name()).map(this::describe).equals(Optional.of(describe(column)))) {
+            return column;
+        }
+        StandIns.Held held = standIns.of(new StandIns.Held(column.type(), column.length(), column.collation()));
+        String declared =
+                held.type().equals(column.type()) ? column.declared() : held.type() + "(" + held.length() + ")";
+        return new Column(
+                column.name(),
+                held.type(),
+                Family.of(held.type()),
+                declared,
+                column.nullable(),
+                column.octets(),
+                column.precision(),
+                column.scale(),
+                Collations.charsetOf(held.collation()),
+                held.collation(),
+                column.extra(),
+                column.expression());
     }
 
     private static List<String> differences(Map<String, String> source, Map<String, String> target) {
@@ -66,7 +107,7 @@ final class DefinitionComparison {
         return differences;
     }
 
-    private Map<String, String> facts(Table table) {
+    private Map<String, String> facts(Table table, Notes notes) {
         Map<String, String> facts = new LinkedHashMap<>();
         Map<String, String> defaults = new HashMap<>();
         if (table.entry().kind() != Entry.Kind.SEQUENCE) {
@@ -75,7 +116,12 @@ final class DefinitionComparison {
                     .forEach(clause -> defaults.put(Table.decode(clause.name().value()), defaultOf(clause)));
         }
         for (Column column : table.columns()) {
-            facts.put("column " + column.name(), describe(column) + defaults.getOrDefault(column.name(), ""));
+            facts.put(
+                    "column " + column.name(),
+                    describe(column)
+                            + (isMarked(notes, Notes.Kind.DEFAULT_LEFT_OUT, column.name())
+                                    ? ""
+                                    : defaults.getOrDefault(column.name(), "")));
         }
         facts.put(
                 "the order of columns",
@@ -88,7 +134,7 @@ final class DefinitionComparison {
                     .mapToObj(i -> table.column(index.columns().get(i))
                                     .map(Column::name)
                                     .orElse("an expression")
-                            + (index.prefixes().get(i) > 0
+                            + (index.prefixes().get(i) > 0 && !isMarked(notes, Notes.Kind.SHORTER_INDEX, index.name())
                                     ? "(" + index.prefixes().get(i) + ")"
                                     : ""))
                     .collect(joining(", "));

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.US_ASCII;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 
+import io.tidewire.replicator.dialect.StandIns;
 import io.tidewire.replicator.json.JsonText;
 import io.tidewire.replicator.schema.Column;
 import io.tidewire.replicator.schema.Family;
@@ -44,17 +45,19 @@ final class RowDigests {
         all = IntStream.range(0, columns.size()).boxed().toList();
         this.key = key.isEmpty() ? all : key;
         boolean otherKind = session.flavor() != otherFlavor;
-        boolean asUnicode = session.flavor() == Flavor.TIDB || otherFlavor == Flavor.TIDB;
+        boolean withTidb = session.flavor() == Flavor.TIDB || otherFlavor == Flavor.TIDB;
         StringJoiner select =
                 new StringJoiner(", ", "SELECT ", " FROM " + table.name().quoted());
         for (int i : all) {
             Column column = columns.get(i);
-            select.add(expression(column, asUnicode));
-            jsonByValue.set(
-                    i,
-                    otherKind
-                            && (column.family() == Family.JSON
-                                    || other.columns().get(i).family() == Family.JSON));
+            Column twin = other.columns().get(i);
+            select.add(
+                    StandIns.isAddress(column.type()) && twin.family() == Family.TEXT
+                            ? "CONCAT(" + Sql.name(column.name()) + ")"
+                            : expression(
+                                    column,
+                                    withTidb || (otherKind && !column.charset().equals(twin.charset()))));
+            jsonByValue.set(i, otherKind && (column.family() == Family.JSON || twin.family() == Family.JSON));
         }
         query = select.toString();
         try {
@@ -64,7 +67,7 @@ final class RowDigests {
         }
     }
 
-    /** Text is compared as stored; with TiDB on one side, as a utf8mb4 client reads it. */
+    /** Text is compared as stored; in a stand-in, or with TiDB on one side, as a utf8mb4 client reads it. */
     private static String expression(Column column, boolean asUnicode) {
         String quoted = Sql.name(column.name());
         String text =

@@ -2,17 +2,24 @@ package io.tidewire.replicator.verify;
 
 import io.tidewire.replicator.schema.Catalog;
 import io.tidewire.replicator.schema.Entry;
+import io.tidewire.replicator.schema.Notes;
 import io.tidewire.replicator.schema.Selection;
 import io.tidewire.replicator.schema.Table;
 import io.tidewire.replicator.schema.TableName;
+import io.tidewire.replicator.server.Flavor;
 import io.tidewire.replicator.server.RetryException;
 import io.tidewire.replicator.server.ServerUrl;
 import io.tidewire.replicator.server.Session;
 import io.tidewire.replicator.server.StopException;
 import io.tidewire.replicator.source.SourceChecks;
+import io.tidewire.replicator.state.Notebook;
+import io.tidewire.replicator.state.Ownership;
+import io.tidewire.replicator.state.StateFormat;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
@@ -23,6 +30,7 @@ public final class Verifier {
     private final Session target;
     private final Consumer<String> report;
     private final DefinitionComparison definitions;
+    private final Map<TableName, Notes> notes = new HashMap<>();
     private int objects;
     private int different;
     private long rows;
@@ -32,6 +40,16 @@ public final class Verifier {
         this.target = target;
         this.report = report;
         definitions = new DefinitionComparison(source, target);
+        if (source.flavor() != target.flavor() && StateFormat.of(target) > 1) {
+            Map<TableName, String> owners = Ownership.owners(target);
+            for (String task : Set.copyOf(owners.values())) {
+                Notebook.read(target, task).forEach((name, noted) -> {
+                    if (task.equals(owners.get(name))) {
+                        notes.put(name, noted);
+                    }
+                });
+            }
+        }
     }
 
     /** Reports line by line, and says whether all is equal. */
@@ -91,12 +109,14 @@ public final class Verifier {
         if (entry.kind() != twinEntry.kind()) {
             return List.of("a " + entry.kind() + " on the source and a " + twinEntry.kind() + " on the target");
         }
-        if (entry.kind() == Entry.Kind.VIEW) {
+        if (entry.kind() == Entry.Kind.VIEW
+                || (entry.kind() == Entry.Kind.SEQUENCE && target.flavor() == Flavor.TIDB)) {
             return List.of();
         }
         Table original = new Catalog(source).table(entry);
         Table twin = new Catalog(target).table(twinEntry);
-        List<String> findings = new ArrayList<>(definitions.differences(original, twin));
+        List<String> findings =
+                new ArrayList<>(definitions.differences(original, twin, notes.getOrDefault(entry.name(), Notes.NONE)));
         if (!original.columnNames().equals(twin.columnNames())) {
             findings.add("rows are not compared, as the columns differ");
             return findings;

@@ -29,7 +29,7 @@ class EventStreamTest {
     @Test
     void offsetsCountOnPastFourGigabytesAndWhereTheServerLeavesThemOut() {
         Deque<byte[]> packets = new ArrayDeque<>();
-        EventStream stream = new EventStream(packets::remove, new Position("binlog.000001", 4, null));
+        EventStream stream = new EventStream(packets::remove, new Position("", "binlog.000001", 4, null));
         for (long offset = 4; offset < 20L << 30; ) {
             boolean stated = random.nextBoolean();
             offset += stated ? random.nextInt(31, 1 << 28) : 31;
@@ -44,7 +44,7 @@ class EventStreamTest {
         for (int bit = 0; bit < 31 * 8; bit++) {
             byte[] event = xid(100);
             event[bit / 8] ^= (byte) (1 << (bit % 8));
-            assertThatThrownBy(new EventStream(() -> event, new Position("binlog.000001", 4, null))::next)
+            assertThatThrownBy(new EventStream(() -> event, new Position("", "binlog.000001", 4, null))::next)
                     .hasMessageContainingAll("binlog.000001:4", "damaged");
         }
     }

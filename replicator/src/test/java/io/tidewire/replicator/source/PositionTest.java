@@ -16,7 +16,7 @@ class PositionTest {
         Random random = new Random(6);
         long[] sequences = new long[3];
         List<Position> positions =
-                new ArrayList<>(List.of(new Position("binlog.999990", 4, notation.equals("file") ? null : "")));
+                new ArrayList<>(List.of(new Position("", "binlog.999990", 4, notation.equals("file") ? null : "")));
         for (int i = 1; i < 60; i++) {
             int origin = random.nextInt(3);
             String gtid = notation.equals("mysql")
@@ -24,7 +24,7 @@ class PositionTest {
                     : origin * 2_000_000_000L + "-" + random.nextInt(9) + "-" + ++sequences[origin];
             positions.add(positions
                     .get(i - 1)
-                    .advance("binlog." + (999_990 + i / 3), 10 + (i % 3) * 3_000_000_000L, List.of(gtid)));
+                    .advance("", "binlog." + (999_990 + i / 3), 10 + (i % 3) * 3_000_000_000L, List.of(gtid)));
         }
         for (int i = 0; i < positions.size(); i++) {
             for (int j = 0; j < positions.size(); j++) {

@@ -1,31 +1,32 @@
-package io.tidewire.replicator.ddl;
+package io.tidewire.replicator.dialect;
 
 import io.tidewire.core.sql.Token;
 import io.tidewire.core.sql.Tokens;
 import io.tidewire.replicator.source.SourceStatement;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 
 /** Changes to single tokens of a statement. The result has no comments, and versioned ones are opened or gone. */
-final class Edits {
+public final class Edits {
     private final SourceStatement statement;
     private final Map<Integer, String> replaced = new HashMap<>();
 
-    Edits(SourceStatement statement) {
+    public Edits(SourceStatement statement) {
         this.statement = statement;
     }
 
     /** The text is ASCII. */
-    void replace(Token token, String text) {
+    public void replace(Token token, String text) {
         replaced.put(token.start(), text);
     }
 
-    void append(Token token, String text) {
+    public void append(Token token, String text) {
         replace(token, textOf(token) + " " + text);
     }
 
     /** Removes so many of the tokens that a cursor has just passed. */
-    void removeLast(Tokens cursor, int count) {
+    public void removeLast(Tokens cursor, int count) {
         for (int back = 1; back <= count; back++) {
             replace(cursor.peek(-back), "");
         }
@@ -36,11 +37,18 @@ final class Edits {
     }
 
     /** The edited statement, one char for each byte. */
-    String render() {
+    public String render() {
+        return text(statement.classified().tokens().toList());
+    }
+
+    /** Some tokens of the edited statement. Those that touched still do. */
+    String text(List<Token> tokens) {
         StringBuilder out = new StringBuilder();
         int end = -1;
-        for (Tokens in = statement.classified().tokens(); !in.atEnd() && !in.sees(";"); ) {
-            Token token = in.next();
+        for (Token token : tokens) {
+            if (token.is(";")) {
+                break;
+            }
             String gap = end < 0 ? "" : statement.text().substring(end, token.start());
             out.append(gap.isBlank() ? gap : " ").append(textOf(token));
             end = token.end();

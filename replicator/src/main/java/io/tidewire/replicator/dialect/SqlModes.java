@@ -1,15 +1,14 @@
-package io.tidewire.replicator.ddl;
+package io.tidewire.replicator.dialect;
 
 import io.tidewire.core.sql.StatementKind;
 import io.tidewire.replicator.server.Flavor;
-import io.tidewire.replicator.server.StopException;
 import io.tidewire.replicator.source.SourceStatement;
 import java.util.BitSet;
 import java.util.Map;
 import java.util.StringJoiner;
 
 /** Turns the sql_mode bits of a binlog event into a value for the target. */
-final class SqlModes {
+public final class SqlModes {
     /** The modes that bear on a DDL and that all kinds of server have, by bit. */
     private static final Map<Integer, String> SHARED = Map.ofEntries(
             Map.entry(0, "REAL_AS_FLOAT"),
@@ -40,19 +39,21 @@ final class SqlModes {
 
     private SqlModes() {}
 
+    /** Whether the statement ran under a mode that changes its meaning, and that only MariaDB has. */
+    public static boolean needsMariadb(SourceStatement statement, Flavor source) {
+        return source == Flavor.MARIADB && (statement.settings().sqlMode() & (ORACLE_OR_MAXDB | BIT_32)) != 0;
+    }
+
     /**
      * The SQL value. On another kind of server an ALTER runs strict, so that it fails where it would cut a value by that
      * server's own rules; zero dates that the source let stand may stay.
      */
-    static String forTarget(SourceStatement statement, Flavor source, Flavor target) {
+    public static String forTarget(SourceStatement statement, Flavor source, Flavor target) {
         long bits = statement.settings().sqlMode();
         if (source == Flavor.MARIADB && target == Flavor.MARIADB) {
             return Long.toString(bits);
         }
-        if (source == Flavor.MARIADB && (bits & (ORACLE_OR_MAXDB | BIT_32)) != 0) {
-            throw new StopException(
-                    target + " lacks the sql_mode ORACLE, MAXDB or EMPTY_STRING_IS_NULL that it ran under.");
-        }
+
         if (source != target) {
             bits = (bits & ~NO_ZERO_DATES) | (statement.kind() == StatementKind.ALTER_TABLE ? STRICT_ALL_TABLES : 0);
         }

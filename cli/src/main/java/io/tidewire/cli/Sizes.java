@@ -1,0 +1,29 @@
+package io.tidewire.cli;
+
+import java.util.Locale;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import picocli.CommandLine;
+
+/** Reads a number of bytes, which always has a unit. */
+final class Sizes {
+    private static final Pattern FORM = Pattern.compile("(\\d{1,6}) ?([kmgt])i?b?");
+
+    private Sizes() {}
+
+    static long parse(String text) {
+        Matcher form = FORM.matcher(text.strip().toLowerCase(Locale.ROOT));
+        if (!form.matches()) {
+            throw new IllegalArgumentException("a size is up to six digits and a unit, such as 512MB or 10GB");
+        }
+        return Long.parseLong(form.group(1)) << (10 * ("kmgt".indexOf(form.group(2)) + 1));
+    }
+
+    /** For picocli. */
+    static final class Converter implements CommandLine.ITypeConverter<Long> {
+        @Override
+        public Long convert(String text) throws Exception {
+            return Main.reporting(Sizes::parse).convert(text);
+        }
+    }
+}

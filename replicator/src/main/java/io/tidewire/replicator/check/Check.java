@@ -1,0 +1,244 @@
+package io.tidewire.replicator.check;
+
+import static java.util.stream.Collectors.joining;
+
+import io.tidewire.replicator.binlog.BinlogReader;
+import io.tidewire.replicator.schema.Catalog;
+import io.tidewire.replicator.schema.Entry;
+import io.tidewire.replicator.schema.Selection;
+import io.tidewire.replicator.schema.TableName;
+import io.tidewire.replicator.server.Flavor;
+import io.tidewire.replicator.server.RetryException;
+import io.tidewire.replicator.server.ServerError;
+import io.tidewire.replicator.server.ServerUrl;
+import io.tidewire.replicator.server.Session;
+import io.tidewire.replicator.server.Sql;
+import io.tidewire.replicator.server.StopException;
+import io.tidewire.replicator.snapshot.Room;
+import io.tidewire.replicator.source.Position;
+import io.tidewire.replicator.source.Source;
+import io.tidewire.replicator.source.SourceChecks;
+import io.tidewire.replicator.source.Succession;
+import io.tidewire.replicator.state.DdlJournal;
+import io.tidewire.replicator.state.Ownership;
+import io.tidewire.replicator.state.StateFormat;
+import io.tidewire.replicator.state.StoredTask;
+import io.tidewire.replicator.state.WaysOn;
+import io.tidewire.replicator.target.Target;
+import java.time.Duration;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** Lists all that would stop a task, each with its fix. It leaves nothing behind on either server. */
+public final class Check {
+    private static final Duration BUDGET_BEFORE_A_RUN = Duration.ofSeconds(20);
+    private static final Duration SHORTEST_RETENTION = Duration.ofDays(1);
+    private static final List<String> STATE_PRIVILEGES =
+            List.of("SELECT", "INSERT", "UPDATE", "DELETE", "CREATE", "DROP", "ALTER");
+    private static final List<String> TABLE_PRIVILEGES =
+            Stream.concat(STATE_PRIVILEGES.stream(), Stream.of("INDEX")).toList();
+
+    private final Source source;
+    private final Session from;
+    private final Session to;
+    private final String task;
+    private final boolean thorough;
+    private final Findings findings = new Findings();
+    private boolean mayRead;
+    private Optional<StoredTask> stored = Optional.empty();
+
+    private Check(Source source, Session from, Session to, String task, boolean thorough) {
+        this.source = source;
+        this.from = from;
+        this.to = to;
+        this.task = task;
+        this.thorough = thorough;
+    }
+
+    /** The whole check, which reads every table that may have a row that the target cannot hold. */
+    public static Findings run(ServerUrl sourceUrl, ServerUrl targetUrl, Selection selection, String task) {
+        try (Session from = Source.connect(sourceUrl);
+                Session to = new Session("target", targetUrl)) {
+            Target.prepare(to);
+            return new Check(new Source(sourceUrl, from, selection), from, to, task, true).run();
+        } catch (RetryException e) {
+            throw new StopException(String.valueOf(e.getMessage()), e);
+        }
+    }
+
+    /** What a replicator starts with. It leaves to the run what that finds as soon, or may get past by its spool. */
+    public static Findings beforeRun(Source source, Session from, Session to, String task) {
+        return new Check(source, from, to, task, false).run();
+    }
+
+    private Findings run() {
+        if (!findings.passes(() -> SourceChecks.requireOtherServer(from, to))) {
+            return findings;
+        }
+        boolean logs = findings.passes(() -> SourceChecks.requireBinlog(from))
+                || from.variable("log_bin").equals("ON");
+        if (from.flavor() == Flavor.TIDB || (!logs && !thorough)) {
+            return findings;
+        }
+        mayRead = findings.passes(() -> SourceChecks.requireSelect(from, source.selection()));
+        List<String> databases = new Catalog(from)
+                .databases().stream()
+                        .map(Catalog.Database::name)
+                        .filter(name -> source.selection().hasDatabase(source.normal(name)))
+                        .toList();
+        boolean readsState = checkTarget(databases) && findings.passes(() -> stored = StoredTask.find(to, task));
+        stored.ifPresent(found -> findings.passes(() -> found.requireCovers(source.selection())));
+        if (logs) {
+            checkBinlog();
+        }
+        boolean copies = stored.flatMap(StoredTask::position).isEmpty();
+        if (copies || thorough) {
+            checkTables(databases, copies && readsState);
+        }
+        if (thorough) {
+            source.programs(from)
+                    .forEach(program -> findings.add(
+                            Findings.Level.TRANSLATION,
+                            "The " + program + " is left out, as triggers, events and routines are not copied."));
+            checkStop();
+        }
+        return findings;
+    }
+
+    private boolean checkTarget(List<String> databases) {
+        to.doing("checking its settings and privileges");
+        for (String setting : List.of("super_read_only", "tidb_super_read_only", "innodb_read_only")) {
+            if (to.variable(setting).equals("ON")) {
+                findings.add(Findings.Level.PROBLEM, "The target is read-only. Turn " + setting + " off.");
+            }
+        }
+        Grants grants = new Grants(to);
+        Map<String, List<String>> lacking =
+                new LinkedHashMap<>(Map.of("tidewire", grants.lacking("tidewire", STATE_PRIVILEGES)));
+        databases.forEach(name -> lacking.put(name, grants.lacking(name, TABLE_PRIVILEGES)));
+        lacking.values().removeIf(List::isEmpty);
+        if (!lacking.isEmpty()) {
+            findings.add(
+                    Findings.Level.PROBLEM,
+                    lacking.entrySet().stream()
+                            .map(entry ->
+                                    String.join(", ", entry.getValue()) + " on " + Sql.name(entry.getKey()) + ".*")
+                            .collect(
+                                    joining("; ", "The account on " + to.peer() + " lacks ", ". Grant it ALL there.")));
+        }
+        return grants.lacking("tidewire", List.of("SELECT")).isEmpty();
+    }
+
+    private void checkBinlog() {
+        boolean seesPosition = findings.passes(() -> SourceChecks.requireAllLogged(source, from));
+        boolean reads = findings.passes(() -> new BinlogReader(source, new Position("", "", 4, null)).close());
+        Optional<Position> position = stored.flatMap(StoredTask::position);
+        if (position.isPresent() && seesPosition && reads) {
+            findings.passes(() -> checkPosition(position.get()));
+        }
+        // MariaDB shows days with a fraction, and MySQL 8.0 goes by them only where the seconds are 0.
+        long seconds = Long.parseLong("0" + from.variable("binlog_expire_logs_seconds"));
+        seconds = seconds > 0
+                ? seconds
+                : (long) (Double.parseDouble("0" + from.variable("expire_logs_days"))
+                        * Duration.ofDays(1).toSeconds());
+        if (seconds > 0
+                && seconds < SHORTEST_RETENTION.toSeconds()
+                && !from.variable("binlog_expire_logs_auto_purge").equals("OFF")) {
+            findings.add(
+                    Findings.Level.WARNING,
+                    "The source's binlog retention is only " + seconds
+                            + " s, so a task that is down for longer has to copy everything again. Raise binlog_expire_logs_seconds to a day or more.");
+        }
+    }
+
+    private void checkPosition(Position position) {
+        try {
+            Succession.obstacle(source, from, position).ifPresent(obstacle -> {
+                throw new StopException(obstacle);
+            });
+            if (thorough) {
+                try (BinlogReader binlog = new BinlogReader(source, position)) {
+                    binlog.awaitStart();
+                } catch (StopException e) {
+                    throw new StopException(
+                            e.getMessage() + " Only a replicator whose spool reaches past the gap can go on.", e);
+                }
+            }
+        } catch (StopException e) {
+            throw WaysOn.stopAt(task, position.toString(), e);
+        }
+    }
+
+    private void checkTables(List<String> databases, boolean copies) {
+        List<Entry> entries = databases.stream()
+                .flatMap(database -> new Catalog(from).entries(database).stream())
+                .filter(entry -> source.selection().has(source.normal(entry.name())))
+                .toList();
+        if (databases.isEmpty() && thorough) {
+            findings.add(Findings.Level.WARNING, "No database of the source matches " + source.selection() + " yet.");
+        }
+        if (source.needsLockForSnapshot()) {
+            mayRun("FLUSH LOCAL TABLES tidewire.tidewire_probe", "RELOAD", "pause commits for a snapshot");
+        }
+        entries.stream()
+                .filter(Entry::lacksTransactions)
+                .map(entry -> entry.name().database())
+                .distinct()
+                .forEach(database -> mayRun(
+                        "LOCK TABLES " + Sql.name(database) + ".tidewire_probe READ",
+                        "LOCK TABLES",
+                        "copy tables that have no transactions"));
+        Map<TableName, String> owners = copies && StateFormat.of(to) > 0 ? Ownership.owners(to) : Map.of();
+        Set<TableName> ours = owners.keySet().stream()
+                .filter(name -> task.equals(owners.get(name)))
+                .map(TableName::inLowerCase)
+                .collect(Collectors.toSet());
+        Room room =
+                new Room(to, name -> ours.contains(name.inLowerCase()), name -> Optional.ofNullable(owners.get(name)));
+        List<TableName> names =
+                entries.stream().map(entry -> source.normal(entry.name())).toList();
+        findings.passes(() -> room.requireDistinct(databases));
+        findings.passes(() -> room.requireDistinct(names));
+        TableChecks tables =
+                new TableChecks(source, from, to, findings, mayRead, thorough ? null : BUDGET_BEFORE_A_RUN);
+        for (Entry entry : entries) {
+            findings.passes(() -> tables.check(entry));
+            TableName name = source.normal(entry.name());
+            if (copies) {
+                findings.passes(() -> room.stranger(name, Set.of()));
+            }
+        }
+    }
+
+    /** The statement names a table that is not there, so it does nothing. */
+    private void mayRun(String sql, String privilege, String purpose) {
+        try {
+            from.execute(sql);
+        } catch (ServerError e) {
+            if (e.denied()) {
+                findings.add(
+                        Findings.Level.PROBLEM,
+                        "The account on " + from.peer() + " cannot " + purpose + ". Grant it the " + privilege
+                                + " privilege.");
+            }
+        }
+    }
+
+    private void checkStop() {
+        if (stored.isPresent() && StateFormat.of(to) == StateFormat.VERSION) {
+            new DdlJournal(to, task)
+                    .latest()
+                    .filter(attempt -> attempt.stage() == DdlJournal.Stage.STOPPED)
+                    .ifPresent(attempt -> findings.add(
+                            Findings.Level.WARNING,
+                            "Task " + task + " is stopped at " + attempt.summary()
+                                    + ", and will try it again. tidewire status says why."));
+        }
+    }
+}

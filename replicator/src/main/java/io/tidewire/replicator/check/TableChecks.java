@@ -1,0 +1,89 @@
+package io.tidewire.replicator.check;
+
+import io.tidewire.replicator.dialect.CreateTranslation;
+import io.tidewire.replicator.dialect.Dialect;
+import io.tidewire.replicator.dialect.Edits;
+import io.tidewire.replicator.schema.Catalog;
+import io.tidewire.replicator.schema.Collations;
+import io.tidewire.replicator.schema.Entry;
+import io.tidewire.replicator.schema.Table;
+import io.tidewire.replicator.server.Flavor;
+import io.tidewire.replicator.server.ServerError;
+import io.tidewire.replicator.server.Session;
+import io.tidewire.replicator.snapshot.ExactDefinition;
+import io.tidewire.replicator.source.Source;
+import io.tidewire.replicator.source.SourceStatement;
+import io.tidewire.replicator.target.TargetLimits;
+import java.time.Duration;
+import java.util.EnumSet;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** Finds what the target cannot take of the source's tables and views, and what it takes in another form. */
+final class TableChecks {
+    private static final Set<Integer> JUST_DROPPED = Set.of(1049, 1146);
+
+    private final Source source;
+    private final Session from;
+    private final Session to;
+    private final Findings findings;
+    private final Dialect dialect;
+    private final @Nullable RowChecks rows;
+    private final boolean mayRead;
+    private final Set<Entry.Kind> deniedKinds = EnumSet.noneOf(Entry.Kind.class);
+
+    TableChecks(
+            Source source, Session from, Session to, Findings findings, boolean mayRead, @Nullable Duration budget) {
+        this.mayRead = mayRead;
+        this.source = source;
+        this.from = from;
+        this.to = to;
+        this.findings = findings;
+        dialect = new Dialect(source, to, new Collations(to));
+        rows = to.flavor() == Flavor.TIDB ? new RowChecks(from, to, findings, budget) : null;
+        from.execute("SET SESSION lock_wait_timeout=3");
+    }
+
+    void check(Entry entry) {
+        from.doing("reading " + entry.name());
+        try {
+            if (entry.kind() == Entry.Kind.VIEW) {
+                from.row("SHOW CREATE VIEW " + entry.name().quoted());
+                return;
+            }
+            Table table = definition(entry);
+            TargetLimits.check(table, source, to);
+            if (source.flavor() != to.flavor() && entry.kind() == Entry.Kind.TABLE) {
+                to.doing("trying the definition of " + entry.name());
+                SourceStatement create =
+                        SourceStatement.ofBytes(source, entry.name().database(), table.definition());
+                new CreateTranslation(dialect, create, new Edits(create), "")
+                        .tried()
+                        .finish(true)
+                        .remarks()
+                        .forEach(
+                                remark -> findings.add(Findings.Level.TRANSLATION, entry.name() + ": " + remark + "."));
+            }
+            if (rows != null) {
+                rows.check(table);
+            }
+        } catch (ServerError e) {
+            // One missing privilege is one problem, however many tables it hides.
+            boolean known = e.denied() && (!mayRead || !deniedKinds.add(entry.kind()));
+            if (!known && !JUST_DROPPED.contains(e.code())) {
+                throw e;
+            }
+        }
+    }
+
+    /** A definition takes several queries, between which a transaction keeps DDL away. */
+    private Table definition(Entry entry) {
+        from.execute("BEGIN");
+        try {
+            from.query("SELECT * FROM " + entry.name().quoted() + " LIMIT 0");
+            return ExactDefinition.of(source, from, new Catalog(from).table(entry));
+        } finally {
+            from.execute("ROLLBACK");
+        }
+    }
+}

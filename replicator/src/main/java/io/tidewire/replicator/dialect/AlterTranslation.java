@@ -1,0 +1,191 @@
+package io.tidewire.replicator.dialect;
+
+import io.tidewire.core.sql.Tokens;
+import io.tidewire.replicator.schema.CopyAgain;
+import io.tidewire.replicator.schema.Notes;
+import io.tidewire.replicator.schema.Table;
+import io.tidewire.replicator.schema.TableClauses;
+import io.tidewire.replicator.schema.TableName;
+import io.tidewire.replicator.schema.TargetTable;
+import io.tidewire.replicator.source.SourceStatement;
+import java.util.ArrayList;
+import java.util.List;
+
+/** Writes an ALTER TABLE for a target of another kind, as statements that it takes and that mean the same. */
+public final class AlterTranslation {
+    private final Draft draft;
+    private final TargetTable table;
+    private final Parts parts = new Parts();
+    private final TableOptions options;
+    private final ColumnChanges columns;
+    private final KeyChanges keys;
+    private final List<Runnable> afterColumns = new ArrayList<>();
+
+    public AlterTranslation(Dialect dialect, SourceStatement statement, Edits edits, TargetTable table) {
+        this.table = table;
+        draft = new Draft(dialect, statement, edits, table.notes());
+        options = new TableOptions(draft);
+        columns = new ColumnChanges(draft, parts, table.original());
+        keys = new KeyChanges(draft, parts, table.definition());
+    }
+
+    /** CREATE INDEX or DROP INDEX, as the ALTER TABLE that does the same. */
+    public static SourceStatement asAlter(SourceStatement statement) {
+        Edits edits = new Edits(statement);
+        Tokens in = statement.classified().tokens();
+        boolean drop = in.next().is("DROP");
+        boolean replaces = in.accept("OR", "REPLACE");
+        in.skipAny("ONLINE", "OFFLINE");
+        String kind = in.sees("INDEX") ? "" : in.next().keyword() + " ";
+        in.next();
+        String name = "INDEX "
+                + edits.text(Draft.tokens(in, cursor -> {
+                    cursor.acceptCondition();
+                    cursor.next();
+                }));
+        String method = in.sees("USING", "HASH") ? " USING HASH " : " ";
+        String add = "ADD " + kind + name + method
+                + edits.text(statement.classified().body().toList());
+        return statement.withText("ALTER TABLE "
+                + Table.encode(statement.tables().get(0).quoted()) + " "
+                + (drop
+                        ? "DROP " + name
+                        : replaces ? "DROP " + name.replaceFirst("INDEX", "INDEX IF EXISTS") + ", " + add : add));
+    }
+
+    /** Call it once. */
+    public Translation translate() {
+        Tokens body = draft.statement.classified().body();
+        if (body.has("PARTITION") || body.has("REMOVE", "PARTITIONING")) {
+            return partitions(body);
+        }
+        TableClauses clauses = TableClauses.of(draft.statement.classified());
+        clauses.others().stream().filter(clause -> !clause.atEnd()).forEach(this::read);
+        String collation = options.collation(table.original().entry().collation());
+        clauses.columns().forEach(clause -> columns.define(clause, collation));
+        columns.write();
+        afterColumns.forEach(Runnable::run);
+        keys.write(columns);
+        options.kept.forEach(option -> parts.add(Parts.Phase.OPTION, option));
+
+        // Each column states its own collation, so the table's matters only to those who alter it later by hand.
+        String held = table.definition().entry().collation();
+        String wanted = draft.dialect.standIns().collation(collation);
+        if (options.namesCollation()
+                && !wanted.equals(held)
+                && (!draft.dialect.isTidb() || (wanted.startsWith("utf8mb4") && held.startsWith("utf8")))) {
+            parts.add(Parts.Phase.OPTION, "DEFAULT " + draft.dialect.standIns().clauses(wanted));
+            held = wanted;
+        }
+        return draft.finish(parts.statements(draft.table), held.equals(collation) ? "" : collation, columns.order());
+    }
+
+    private void read(Tokens in) {
+        if (KeyDefinition.startsAt(in)) {
+            keys.add(KeyDefinition.parse(draft, in));
+        } else if (in.accept("DROP")) {
+            drop(in);
+        } else if (in.accept("RENAME")) {
+            rename(in);
+        } else if (in.accept("ALTER")) {
+            alter(in);
+        } else if (in.peek().is("CONVERT", "ORDER", "PERIOD")) {
+            throw draft.beyondUs(
+                    "the clause " + in.peek().keyword() + " " + in.peek(1).keyword());
+        } else {
+            options.read(in); // which drops FORCE, ALGORITHM, LOCK and the like
+        }
+    }
+
+    private void drop(Tokens in) {
+        if (in.accept("PRIMARY", "KEY")) {
+            keys.dropIndex("PRIMARY", false);
+        } else if (!in.sees("PERIOD", "FOR")) {
+            String what = in.peek().is("INDEX", "KEY", "FOREIGN", "CHECK", "CONSTRAINT", "COLUMN")
+                    ? in.next().keyword()
+                    : "COLUMN";
+            in.accept("KEY");
+            boolean conditional = in.acceptCondition();
+            String name = draft.name(in.next());
+            switch (what) {
+                case "INDEX", "KEY" -> keys.dropIndex(name, conditional);
+                case "FOREIGN" -> keys.dropForeignKey(name, conditional);
+                case "CHECK", "CONSTRAINT" -> keys.dropConstraint(name, what.equals("CHECK"), conditional);
+                default -> columns.drop(name, conditional);
+            }
+        }
+    }
+
+    private void rename(Tokens in) {
+        if (!in.peek().is("COLUMN", "INDEX", "KEY")) {
+            List<TableName> names = draft.statement.tables();
+            parts.add(
+                    Parts.Phase.RENAME_TABLE,
+                    "RENAME TO " + Table.encode(names.get(names.size() - 1).quoted()));
+            return;
+        }
+        boolean column = in.next().is("COLUMN");
+        boolean conditional = in.acceptCondition();
+        String old = draft.name(in.next());
+        in.accept("TO");
+        if (column) {
+            columns.rename(old, draft.name(in.next()), conditional);
+        } else {
+            keys.rename(old, draft.name(in.next()), conditional);
+        }
+    }
+
+    private void alter(Tokens in) {
+        String what = in.peek().is("INDEX", "KEY", "CHECK", "CONSTRAINT", "COLUMN")
+                ? in.next().keyword()
+                : "COLUMN";
+        boolean conditional = in.acceptCondition();
+        String name = draft.name(in.next());
+        switch (what) {
+            case "INDEX", "KEY" -> keys.show(name, in.peek().is("VISIBLE", "NOT"));
+            case "CHECK", "CONSTRAINT" -> keys.enforce(name, draft.text(in));
+            default -> {
+                if (!conditional || table.definition().column(name).isPresent()) {
+                    afterColumns.add(() -> columns.alter(name, in, table.definition()));
+                }
+            }
+        }
+    }
+
+    /** A change to partitions has commas of its own, and goes whole. */
+    private Translation partitions(Tokens in) {
+        while (in.peek().is("ALGORITHM", "LOCK")) {
+            in.seek(",");
+        }
+        boolean removesRows = in.peek().is("DROP", "TRUNCATE", "EXCHANGE");
+        boolean elsewhere = draft.has(Notes.Kind.OTHER_PARTITIONS);
+        String clause = "";
+        if (in.sees("PARTITION", "BY")) {
+            options.read(in);
+            clause = options.partitioning(true);
+            if (clause.isEmpty()) {
+                throw draft.beyondUs("its new partitioning");
+            }
+        } else if (!in.peek(1).is("PARTITION", "PARTITIONING") || in.sees("CONVERT")) {
+            throw draft.beyondUs("a change to partitions beside other changes");
+        } else if (removesRows
+                && (elsewhere
+                        || table.definition().clauses().has("BY", "KEY")
+                        || table.definition().clauses().has("LINEAR", "KEY"))) {
+            throw new CopyAgain(
+                    draft.statement.tables(),
+                    "the target spreads rows over these partitions otherwise than the source");
+        } else if (elsewhere) {
+            draft.setFlag(Notes.Kind.OTHER_PARTITIONS, !in.sees("REMOVE"));
+        } else if (!in.peek().is("ANALYZE", "CHECK", "OPTIMIZE", "REBUILD", "REPAIR")) {
+            clause = TableOptions.withoutEngines(draft, in);
+        }
+        if (!clause.isEmpty()) {
+            parts.add(Parts.Phase.OPTION, clause);
+        }
+        return draft.finish(
+                parts.statements(draft.table),
+                table.notes().collation(),
+                table.definition().columnNames());
+    }
+}

@@ -1,0 +1,77 @@
+package io.tidewire.replicator.dialect;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import io.tidewire.replicator.schema.Catalog;
+import io.tidewire.replicator.schema.Collations;
+import io.tidewire.replicator.server.Flavor;
+import io.tidewire.replicator.server.ServerError;
+import io.tidewire.replicator.server.Session;
+import io.tidewire.replicator.source.Source;
+import io.tidewire.replicator.source.SourceStatement;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+
+/** What a target of another kind than the source takes. Where that varies by release, it asks the server. */
+public final class Dialect {
+    private static final int KEY_TOO_LONG = 1071;
+    private static final Set<Integer> MISSING_SEQUENCE = Set.of(1049, 1146);
+
+    private final Source source;
+    private final Session target;
+    private final StandIns standIns;
+
+    public Dialect(Source source, Session target, Collations collations) {
+        this.source = source;
+        this.target = target;
+        standIns = new StandIns(target.flavor(), collations);
+    }
+
+    Source source() {
+        return source;
+    }
+
+    public StandIns standIns() {
+        return standIns;
+    }
+
+    Flavor target() {
+        return target.flavor();
+    }
+
+    boolean isTidb() {
+        return target.flavor() == Flavor.TIDB;
+    }
+
+    boolean takesChecks() {
+        return !isTidb() || target.variable("tidb_enable_check_constraint").equals("ON");
+    }
+
+    /** What the target said to a definition. */
+    record Trial(Optional<ServerError> refusal, boolean shortensIndex) {}
+
+    /**
+     * Tries columns and keys as a temporary table, which no other session sees. An account that may not make one learns
+     * nothing, and gets no refusal.
+     */
+    Trial trial(SourceStatement origin, List<String> elements) {
+        String database = new Catalog(target).database("tidewire").isPresent() ? "tidewire" : "mysql";
+        String table = database + ".tidewire_trial";
+        byte[] sql =
+                ("CREATE TEMPORARY TABLE " + table + " (" + String.join(", ", elements) + ")").getBytes(ISO_8859_1);
+        target.set(Map.of("sql_mode", SqlModes.forTarget(origin, source.flavor(), target.flavor())));
+        Optional<ServerError> refusal = Optional.empty();
+        boolean shortens = false;
+        try {
+            target.send(sql, sql.length);
+            shortens = target.query("SHOW WARNINGS").stream().anyMatch(warning -> warning.number(1) == KEY_TOO_LONG);
+            target.execute("DROP TEMPORARY TABLE " + table);
+        } catch (ServerError e) {
+            refusal = Optional.of(e).filter(error -> !error.denied() && !MISSING_SEQUENCE.contains(error.code()));
+        }
+        target.restoreSettings();
+        return new Trial(refusal, shortens);
+    }
+}

@@ -1,0 +1,38 @@
+package io.tidewire.replicator.dialect;
+
+import static java.nio.charset.StandardCharsets.US_ASCII;
+
+import io.tidewire.replicator.schema.Column;
+import io.tidewire.replicator.schema.Family;
+import io.tidewire.replicator.schema.TableName;
+import io.tidewire.replicator.schema.TableStop;
+import io.tidewire.replicator.source.Source;
+import java.util.Optional;
+import java.util.function.Function;
+import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
+
+/** Turns the source's values into those that their stand-ins on the target hold. */
+public final class Values {
+    private Values() {}
+
+    /** The conversion for a column, or null if its values need none. */
+    public static @Nullable UnaryOperator<byte[]> conversion(
+            Source source, TableName table, Column original, Column held) {
+        if (held.family() != Family.TEXT) {
+            return null;
+        }
+        if (StandIns.isAddress(original.type())) {
+            return value -> Addresses.print(original.type(), value).getBytes(US_ASCII);
+        }
+        if (original.charset().equals(held.charset())) {
+            return null;
+        }
+        Function<byte[], Optional<byte[]>> toUtf8 = source.toUtf8(original.charset());
+        return value -> toUtf8.apply(value)
+                .orElseThrow(() -> new TableStop(
+                        table,
+                        "column " + original.name() + " holds bytes that are no character of " + original.charset()
+                                + ", so utf8mb4 cannot hold them."));
+    }
+}

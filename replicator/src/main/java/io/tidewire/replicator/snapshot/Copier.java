@@ -1,0 +1,162 @@
+package io.tidewire.replicator.snapshot;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import io.tidewire.replicator.ddl.DdlRunner;
+import io.tidewire.replicator.ddl.Jobs;
+import io.tidewire.replicator.ddl.Plan;
+import io.tidewire.replicator.ddl.Step;
+import io.tidewire.replicator.ddl.Translator;
+import io.tidewire.replicator.ddl.Views;
+import io.tidewire.replicator.schema.Entry;
+import io.tidewire.replicator.schema.Notes;
+import io.tidewire.replicator.schema.Table;
+import io.tidewire.replicator.schema.TableName;
+import io.tidewire.replicator.schema.TableStop;
+import io.tidewire.replicator.server.ServerError;
+import io.tidewire.replicator.source.Source;
+import io.tidewire.replicator.source.SourceStatement;
+import io.tidewire.replicator.state.TaskState;
+import io.tidewire.replicator.target.Target;
+import io.tidewire.replicator.target.TargetLimits;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.LinkedHashSet;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import java.util.UUID;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.stream.Stream;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Puts the definitions and rows of a snapshot on the target. Each object is recorded as the task's before it is made, so
+ * after a crash the copy can start again, and drops only what it made.
+ */
+final class Copier {
+    private static final Logger LOG = LoggerFactory.getLogger(Copier.class);
+
+    private final Source source;
+    private final Target target;
+    private final TaskState state;
+    private final Snapshot snapshot;
+    private final DdlRunner runner;
+    private final Translator translator;
+    private final String markers;
+    private final Set<TableName> wanted;
+    private final Set<TableName> replaced;
+    private final Set<Entry> inTheWay = new LinkedHashSet<>();
+    private final Map<TableName, Plan> plans = new HashMap<>();
+
+    /** Stops, with nothing written, at what the target cannot take. The replaced names are dropped if they are the task's. */
+    Copier(Source source, Target target, TaskState state, Snapshot snapshot, Set<TableName> replaced) {
+        this.source = source;
+        this.target = target;
+        this.state = state;
+        this.snapshot = snapshot;
+        this.replaced = replaced;
+        runner = new DdlRunner(source, target);
+        translator = new Translator(source, target);
+        markers = "tidewire copy " + UUID.nameUUIDFromBytes(state.task().getBytes(UTF_8));
+        target.session().doing("looking at its tables");
+        new Jobs(target.session()).await(markers);
+        wanted = new TreeSet<>(snapshot.views().keySet());
+        for (Table table : snapshot.tables()) {
+            TargetLimits.check(table, source, target.session());
+            plans.put(table.name(), translator.definition(definition(table), true));
+            wanted.add(source.normal(table.name()));
+        }
+        Room room = new Room(target.session(), target.ownership()::has, target.ownership()::otherOwner);
+        room.requireDistinct(Stream.concat(
+                        wanted.stream(), target.ownership().all().stream().filter(name -> !replaced.contains(name)))
+                .toList());
+        replaced.stream()
+                .filter(target.ownership()::has)
+                .forEach(name -> target.catalog().entry(name).ifPresent(inTheWay::add));
+        wanted.forEach(name -> room.stranger(name, inTheWay).ifPresent(inTheWay::add));
+    }
+
+    private SourceStatement definition(Table table) {
+        return SourceStatement.ofBytes(source, table.name().database(), table.definition());
+    }
+
+    /** A proxy takes a repeated text for a retry, so each statement has its own marker. */
+    private String marker() {
+        return markers + " " + Long.toHexString(ThreadLocalRandom.current().nextLong());
+    }
+
+    void run(Plan plan, SourceStatement origin) {
+        plan.steps().forEach(step -> runner.run(step, origin, marker()));
+        if (plan.notes().stream()
+                .anyMatch(noted -> !noted.notes().equals(target.notes().get(noted.name())))) {
+            state.transact(() -> plan.notes().forEach(noted -> target.notes().put(noted.name(), noted.notes())));
+        }
+    }
+
+    void copy() {
+        inTheWay.forEach(entry -> runner.run(Step.drop(entry), marker()));
+        state.transact(() -> {
+            for (TableName name : replaced) {
+                target.ownership().remove(name);
+                target.notes().put(name, Notes.NONE);
+            }
+            wanted.forEach(target.ownership()::add);
+        });
+        // A column's default may name a sequence.
+        snapshot.tables().stream()
+                .sorted(Comparator.comparing(table -> table.entry().kind() != Entry.Kind.SEQUENCE))
+                .forEach(this::define);
+        target.forgetAll();
+        int done = 0;
+        for (Table table : snapshot.tables()) {
+            String progress = ++done + " of " + snapshot.tables().size();
+            snapshot.read(table, session -> {
+                long rows = new TableCopy(session, target.session(), table, target.table(source.normal(table.name())))
+                        .run();
+                LOG.info("Copied {} ({}): {} rows", table.name(), progress, rows);
+            });
+        }
+        defineViews();
+    }
+
+    private void define(Table table) {
+        SourceStatement definition = definition(table);
+        try {
+            try {
+                run(requireNonNull(plans.get(table.name())), definition);
+            } catch (ServerError e) {
+                // No temporary table has partitions, so these could not be tried.
+                if (!target.isOtherKind()
+                        || e.denied()
+                        || !definition.classified().body().has("PARTITION", "BY")) {
+                    throw e;
+                }
+                run(translator.definition(definition, false), definition);
+            }
+        } catch (ServerError e) {
+            throw new TableStop(table.name(), "the target refuses its definition. " + e.getMessage());
+        }
+    }
+
+    /** Views can rest on one another, so those that fail are tried again for as long as others succeed. */
+    private void defineViews() {
+        Views views = new Views(source, target);
+        Map<TableName, SourceStatement> definitions = snapshot.views();
+        Set<TableName> left = new TreeSet<>(definitions.keySet());
+        Map<TableName, ServerError> refusals = new TreeMap<>();
+        do {
+            refusals.clear();
+            for (TableName view : left) {
+                SourceStatement definition = requireNonNull(definitions.get(view));
+                views.define(target.isOtherKind() ? definition.inUtf8() : definition, marker())
+                        .ifPresent(refusal -> refusals.put(view, refusal));
+            }
+        } while (left.retainAll(refusals.keySet()));
+        refusals.forEach(views::leaveOut);
+        state.transact(() -> left.forEach(target.ownership()::remove));
+    }
+}

@@ -1,0 +1,46 @@
+package io.tidewire.replicator.snapshot;
+
+import io.tidewire.replicator.schema.TableName;
+import io.tidewire.replicator.server.Session;
+import io.tidewire.replicator.server.StopException;
+import io.tidewire.replicator.state.Ownership;
+import io.tidewire.replicator.state.StaleList;
+import io.tidewire.replicator.state.StoredTask;
+import java.util.List;
+import java.util.Map;
+
+/** An operator's word that tables are to be copied again. A running task acts on it within seconds. */
+public final class RecopyOrder {
+    private RecopyOrder() {}
+
+    /** Each name is database.table, as the source spells it. */
+    public static void give(Session target, StoredTask task, List<TableName> tables) {
+        if (task.position().isEmpty()) {
+            throw new StopException(
+                    "Task " + task.name() + " has not finished its first copy, which covers every table.");
+        }
+        Map<TableName, String> owners = Ownership.owners(target);
+        for (TableName table : tables) {
+            if (!task.selection().has(table)) {
+                throw new StopException(
+                        "Task " + task.name() + " covers " + task.selection() + ", which " + table + " is not in.");
+            }
+            if (!task.name().equals(owners.get(table))) {
+                owners.keySet().stream()
+                        .filter(owned -> owned.inLowerCase().equals(table.inLowerCase())
+                                && task.name().equals(owners.get(owned)))
+                        .findFirst()
+                        .ifPresent(twin -> {
+                            throw new StopException("Task " + task.name() + " has " + twin + ", in that letter case.");
+                        });
+            }
+        }
+        StaleList list = new StaleList(target, task.name());
+        tables.forEach(table -> list.add(table, "an operator asked for it"));
+    }
+
+    /** Whether the task has made such a table. One that it has not is copied if the source has it. */
+    public static boolean isKnown(Session target, StoredTask task, TableName table) {
+        return task.name().equals(Ownership.owners(target).get(table));
+    }
+}

@@ -1,0 +1,127 @@
+package io.tidewire.replicator.spool;
+
+import io.tidewire.replicator.binlog.Transaction;
+import io.tidewire.replicator.server.RetryException;
+import io.tidewire.replicator.source.Position;
+import io.tidewire.replicator.source.Source;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+
+/** Takes the transactions after a position out of the spool. One thread uses it. */
+public final class Cursor implements AutoCloseable {
+    private static final long BATCH_BYTES = 4 << 20;
+    /** About what a transaction's objects take beside its frame. */
+    private static final long OVERHEAD = 1024;
+
+    private final Spool spool;
+    private final Source source;
+    private Segment segment;
+    private Segment.Reader reader;
+    /** Where the last transaction that was read ends. */
+    private Position at;
+
+    private Cursor(Spool spool, Source source, Segment segment) throws IOException {
+        this.spool = spool;
+        this.source = source;
+        this.segment = segment;
+        reader = new Segment.Reader(segment.file);
+        at = segment.start.position();
+    }
+
+    /** Empty if the spool does not hold that position. */
+    static Optional<Cursor> open(Spool spool, Source source, Position from) {
+        Optional<Segment> segment = spool.segmentAt(from);
+        try {
+            if (segment.isPresent()) {
+                Cursor cursor = new Cursor(spool, source, segment.get());
+                if (cursor.seek(from)) {
+                    return Optional.of(cursor);
+                }
+                cursor.close();
+            }
+        } catch (IOException unreadable) {
+            spool.markDamaged();
+        }
+        return Optional.empty();
+    }
+
+    private boolean seek(Position from) {
+        Odometer passed = new Odometer(at);
+        try {
+            while (!at.isAt(from) && reader.offset < segment.size) {
+                Transaction transaction = read();
+                transaction.rows().close();
+                passed.pass(transaction);
+            }
+        } catch (IOException torn) {
+            return false;
+        }
+        return at.isAt(from) && passed.position().reaches(from) && from.reaches(passed.position());
+    }
+
+    private Transaction read() throws IOException {
+        Transaction transaction = Frames.transaction(source, reader.next(segment.size));
+        at = new Position(transaction.server(), transaction.endFile(), transaction.endOffset(), null);
+        return transaction;
+    }
+
+    /**
+     * As many transactions as are there and fit one batch, or none if none comes in time. All that it gave before must be
+     * committed. The caller closes their rows.
+     */
+    public List<Transaction> take(Duration patience) throws InterruptedException {
+        if (Thread.interrupted()) {
+            throw new InterruptedException();
+        }
+        List<Transaction> batch = new ArrayList<>();
+        try {
+            spool.release(segment);
+            for (long size = 0; size < BATCH_BYTES; ) {
+                Segment next =
+                        spool.await(segment, reader.offset, batch.isEmpty() ? patience.toNanos() : 0, batch.isEmpty());
+                if (next == null || (!next.equals(segment) && !batch.isEmpty())) {
+                    break;
+                }
+                if (next.equals(segment)) {
+                    size -= reader.offset;
+                    batch.add(read());
+                    size += reader.offset + OVERHEAD;
+                } else {
+                    enter(next);
+                }
+            }
+        } catch (IOException e) {
+            spool.markDamaged();
+            if (batch.isEmpty()) {
+                throw new RetryException(
+                        "The spool in " + spool.folder() + " is of no more use (" + e.getMessage()
+                                + "), so the source is read again.",
+                        e);
+            }
+        }
+        return batch;
+    }
+
+    private void enter(Segment next) throws IOException {
+        if (!next.start.position().isAt(at)) {
+            throw new IOException("a part of it is missing");
+        }
+        reader.close();
+        reader = new Segment.Reader(next.file);
+        segment = next;
+        spool.release(segment);
+    }
+
+    @Override
+    public void close() {
+        try {
+            reader.close();
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+}

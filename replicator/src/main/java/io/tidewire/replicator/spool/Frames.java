@@ -1,0 +1,184 @@
+package io.tidewire.replicator.spool;
+
+import static java.nio.charset.StandardCharsets.US_ASCII;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNullElse;
+
+import io.tidewire.replicator.binlog.EventBuffer;
+import io.tidewire.replicator.binlog.Transaction;
+import io.tidewire.replicator.json.Records;
+import io.tidewire.replicator.schema.Selection;
+import io.tidewire.replicator.schema.TableName;
+import io.tidewire.replicator.source.Position;
+import io.tidewire.replicator.source.Source;
+import io.tidewire.replicator.source.SourceSettings;
+import io.tidewire.replicator.source.SourceStatement;
+import java.io.ByteArrayOutputStream;
+import java.io.DataInputStream;
+import java.io.DataOutputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Supplier;
+import java.util.zip.CRC32;
+import java.util.zip.CheckedInputStream;
+import java.util.zip.CheckedOutputStream;
+
+/**
+ * The format of a spool file: a line that names it, and then frames. A frame is a head after its 4-byte length, a body
+ * after its 8-byte length, and the CRC32 of both. The first frame says where the file starts; each other is a transaction.
+ */
+final class Frames {
+    static final byte[] MAGIC = "tidewire spool 1\n".getBytes(US_ASCII);
+
+    private static final int CHUNK = 1 << 16;
+    private static final int OVERHEAD = 4 + 8 + 4;
+
+    /** What a file's transactions follow, and the tables whose rows they have. */
+    record Start(Position position, Selection selection) {}
+
+    /** A frame that was read, whose size counts its lengths and checksum. The reader closes its body. */
+    record Frame(ByteBuffer head, EventBuffer body, long size) {}
+
+    private Frames() {}
+
+    static long write(OutputStream file, byte[] head, EventBuffer body) throws IOException {
+        CheckedOutputStream checked = new CheckedOutputStream(file, new CRC32());
+        DataOutputStream out = new DataOutputStream(checked);
+        out.writeInt(head.length);
+        out.write(head);
+        out.writeLong(body.size());
+        for (long at = 0; at < body.size(); at += CHUNK) {
+            out.write(body.read(at, (int) Math.min(CHUNK, body.size() - at)));
+        }
+        out.writeInt((int) checked.getChecksum().getValue());
+        out.flush();
+        return OVERHEAD + head.length + body.size();
+    }
+
+    /** Reads a frame that must lie within so many bytes. */
+    static Frame read(InputStream file, long remaining) throws IOException {
+        CheckedInputStream checked = new CheckedInputStream(file, new CRC32());
+        DataInputStream in = new DataInputStream(checked);
+        byte[] head = in.readNBytes((int) within(in.readInt(), remaining - OVERHEAD));
+        long length = within(in.readLong(), remaining - OVERHEAD - head.length);
+        EventBuffer body = new EventBuffer();
+        try {
+            byte[] chunk = new byte[(int) Math.min(CHUNK, length)];
+            while (body.size() < length) {
+                int count = (int) Math.min(CHUNK, length - body.size());
+                in.readFully(chunk, 0, count);
+                body.append(chunk, count);
+            }
+            int sum = (int) checked.getChecksum().getValue();
+            if (in.readInt() != sum) {
+                throw new IOException("a frame fails its checksum");
+            }
+        } catch (IOException e) {
+            body.close();
+            throw e;
+        }
+        return new Frame(ByteBuffer.wrap(head), body, OVERHEAD + head.length + length);
+    }
+
+    private static long within(long length, long most) throws IOException {
+        if (length < 0 || length > most) {
+            throw new IOException("a frame runs past the end of its file");
+        }
+        return length;
+    }
+
+    static byte[] head(Start start) {
+        Position position = start.position();
+        Fields out = new Fields().text(position.server()).text(position.file()).number(position.offset());
+        out.flag(position.gtids() != null).text(requireNonNullElse(position.gtids(), ""));
+        return out.text(start.selection().includeLines())
+                .text(start.selection().excludeLines())
+                .bytes();
+    }
+
+    static Start start(ByteBuffer in) {
+        String server = text(in);
+        String file = text(in);
+        long offset = in.getLong();
+        boolean hasGtids = in.get() != 0;
+        String gtids = text(in);
+        return new Start(
+                new Position(server, file, offset, hasGtids ? gtids : null), Selection.ofLines(text(in), text(in)));
+    }
+
+    static byte[] head(Transaction transaction) {
+        Fields out =
+                new Fields().text(transaction.where()).text(transaction.gtid()).text(transaction.server());
+        out.text(transaction.endFile()).number(transaction.endOffset()).number(transaction.epochSeconds());
+        out.number(transaction.statements().size());
+        for (SourceStatement statement : transaction.statements()) {
+            out.text(statement.database()).text(statement.withoutSecrets()).text(Records.print(statement.settings()));
+        }
+        out.number(transaction.tables().size());
+        transaction.tables().forEach(table -> out.text(table.database()).text(table.name()));
+        return out.text(transaction.ending().name()).text(transaction.xid()).bytes();
+    }
+
+    static Transaction transaction(Source source, Frame frame) {
+        ByteBuffer in = frame.head();
+        return new Transaction(
+                text(in),
+                text(in),
+                text(in),
+                text(in),
+                in.getLong(),
+                in.getLong(),
+                list(
+                        in,
+                        () -> new SourceStatement(
+                                source, text(in), text(in), Records.parse(text(in), SourceSettings.class))),
+                frame.body(),
+                Set.copyOf(list(in, () -> new TableName(text(in), text(in)))),
+                Transaction.Ending.valueOf(text(in)),
+                text(in));
+    }
+
+    private static <T> List<T> list(ByteBuffer in, Supplier<T> element) {
+        List<T> list = new ArrayList<>();
+        for (long left = in.getLong(); left > 0; left--) {
+            list.add(element.get());
+        }
+        return list;
+    }
+
+    private static String text(ByteBuffer in) {
+        byte[] bytes = new byte[in.getInt()];
+        in.get(bytes);
+        return new String(bytes, UTF_8);
+    }
+
+    private static final class Fields {
+        private final ByteArrayOutputStream out = new ByteArrayOutputStream(256);
+
+        Fields flag(boolean value) {
+            out.write(value ? 1 : 0);
+            return this;
+        }
+
+        Fields number(long value) {
+            out.writeBytes(ByteBuffer.allocate(8).putLong(value).array());
+            return this;
+        }
+
+        Fields text(String value) {
+            byte[] bytes = value.getBytes(UTF_8);
+            out.writeBytes(ByteBuffer.allocate(4).putInt(bytes.length).array());
+            out.writeBytes(bytes);
+            return this;
+        }
+
+        byte[] bytes() {
+            return out.toByteArray();
+        }
+    }
+}

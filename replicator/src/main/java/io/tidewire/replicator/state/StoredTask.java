@@ -1,0 +1,57 @@
+package io.tidewire.replicator.state;
+
+import io.tidewire.replicator.schema.Selection;
+import io.tidewire.replicator.server.Session;
+import io.tidewire.replicator.server.StopException;
+import io.tidewire.replicator.source.Position;
+import java.util.List;
+import java.util.Optional;
+
+/**
+ * A task's record, which any session can read without holding the task.
+ *
+ * @param number a random one, which tells the task from its namesakes on other targets
+ * @param position where it goes on from; empty until the first copy is whole
+ */
+public record StoredTask(String name, long number, Selection selection, Optional<Position> position) {
+    /** All tasks of a target that has the tidewire database. */
+    public static List<StoredTask> all(Session target) {
+        return target
+                .query(
+                        "SELECT t.task, server_id, includes, excludes, source, binlog_file, binlog_offset, gtids"
+                                + " FROM tidewire.task t LEFT JOIN tidewire.progress p ON p.task = t.task AND lane = 0 ORDER BY t.task")
+                .stream()
+                .map(row -> new StoredTask(
+                        row.text(0),
+                        row.number(1),
+                        Selection.ofLines(row.text(2), row.text(3)),
+                        row.isNull(5)
+                                ? Optional.empty()
+                                : Optional.of(new Position(
+                                        row.text(4), row.text(5), row.number(6), row.isNull(7) ? null : row.text(7)))))
+                .toList();
+    }
+
+    public static Optional<StoredTask> find(Session target, String name) {
+        return StateFormat.of(target) == 0
+                ? Optional.empty()
+                : all(target).stream().filter(task -> task.name.equals(name)).findFirst();
+    }
+
+    /** For an operator's command. It brings an earlier format up to date. */
+    public static StoredTask require(Session target, String name) {
+        StoredTask task = find(target, name)
+                .orElseThrow(() -> new StopException(
+                        "The target has no task " + name + ". Name one with --task; tidewire status lists them."));
+        StateFormat.ensure(target);
+        return task;
+    }
+
+    /** Refuses to go on with tables that the first copy did not cover. */
+    public void requireCovers(Selection wanted) {
+        if (position.isPresent() && !wanted.isWithin(selection)) {
+            throw new StopException("Task " + name + " covers " + selection + ", and a selection can only shrink."
+                    + " Give the other tables their own --task. " + WaysOn.startOver(name));
+        }
+    }
+}

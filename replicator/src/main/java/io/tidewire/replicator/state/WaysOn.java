@@ -1,0 +1,27 @@
+package io.tidewire.replicator.state;
+
+import io.tidewire.replicator.schema.TableStop;
+import io.tidewire.replicator.server.Sql;
+import io.tidewire.replicator.server.StopException;
+
+/** Words what an operator can do about a stop. */
+public final class WaysOn {
+    private WaysOn() {}
+
+    static String startOver(String task) {
+        return "To copy everything again, run this on the target and restart: DELETE FROM tidewire.progress WHERE task = "
+                + Sql.text(task);
+    }
+
+    /** Adds the place in the binlog, and the ways on, to a stop. */
+    public static StopException stopAt(String task, String place, StopException cause) {
+        String table = cause instanceof TableStop stop
+                ? "To copy this table again, run tidewire recopy. To go on without it, add " + stop.excludeOption()
+                        + ". "
+                : "";
+        return new StopException(
+                "Stopped at " + place + ": " + cause.getMessage()
+                        + " Once the cause is mended, a restart goes on from here. " + table + startOver(task),
+                cause);
+    }
+}

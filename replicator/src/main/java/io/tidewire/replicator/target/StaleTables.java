@@ -1,0 +1,146 @@
+package io.tidewire.replicator.target;
+
+import io.tidewire.replicator.schema.CopyAgain;
+import io.tidewire.replicator.schema.Link;
+import io.tidewire.replicator.schema.TableName;
+import io.tidewire.replicator.server.RetryException;
+import io.tidewire.replicator.server.ServerError;
+import io.tidewire.replicator.server.Sql;
+import io.tidewire.replicator.source.Source;
+import io.tidewire.replicator.state.StaleList;
+import io.tidewire.replicator.state.TaskState;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.stream.Collectors;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** The tables that wait to be copied again, kept so that they cannot disturb the others meanwhile. */
+public final class StaleTables {
+    private static final Logger LOG = LoggerFactory.getLogger(StaleTables.class);
+    private static final int NO_SUCH_KEY = 1091;
+
+    private final Source source;
+    private final Target target;
+    private final TaskState state;
+    private final StaleList list;
+    private final Set<TableName> names = new TreeSet<>();
+
+    StaleTables(Source source, Target target, TaskState state) {
+        this.source = source;
+        this.target = target;
+        this.state = state;
+        list = new StaleList(target.session(), state.task());
+    }
+
+    public boolean has(TableName name) {
+        return names.contains(name);
+    }
+
+    public Set<TableName> all() {
+        return Set.copyOf(names);
+    }
+
+    public boolean isEmpty() {
+        return names.isEmpty();
+    }
+
+    /** Takes in what is stored, which an operator may have added to. */
+    public void refresh() {
+        Map<TableName, String> stored = list.read();
+        List<TableName> unselected = stored.keySet().stream()
+                .filter(name -> !source.selection().has(name))
+                .toList();
+        if (!unselected.isEmpty()) {
+            state.transact(() -> unselected.forEach(list::remove));
+        }
+        stored.keySet().removeIf(name -> names.contains(name) || unselected.contains(name));
+        stored.forEach(this::admit);
+        if (!stored.isEmpty()) {
+            isolate();
+        }
+    }
+
+    public void add(CopyAgain request) {
+        store(request.tables(), request.getMessage());
+        isolate();
+    }
+
+    private void store(List<TableName> tables, String reason) {
+        List<TableName> added = tables.stream()
+                .filter(name -> source.selection().has(name) && !has(name))
+                .distinct()
+                .toList();
+        if (!added.isEmpty()) {
+            state.transact(() -> added.forEach(name -> list.add(name, reason)));
+            added.forEach(name -> admit(name, reason));
+        }
+    }
+
+    private void admit(TableName name, String reason) {
+        LOG.info("{} will be copied again: {}", name, reason);
+        names.add(name);
+    }
+
+    /**
+     * Cascades from a stale table no longer happen, so its children become stale too. And its own foreign keys go, since
+     * its old rows could hold back a parent's change.
+     */
+    public void isolate() {
+        if (names.isEmpty()) {
+            return;
+        }
+        List<Link> links = target.catalog().links();
+        for (int known = 0; known < names.size(); ) {
+            known = names.size();
+            store(
+                    linksFromOutside(links).stream()
+                            .filter(Link::cascades)
+                            .map(link -> source.normal(link.child()))
+                            .toList(),
+                    "changes cascade to it from a table that is copied again");
+        }
+        Set<TableName> parents = inLowerCase();
+        for (Link link : links) {
+            TableName child = source.normal(link.child());
+            if (has(child) && target.ownership().has(child) && !parents.contains(link.parent())) {
+                dropForeignKey(link);
+            }
+        }
+        target.forgetAll();
+    }
+
+    /** The foreign keys by which the task's other tables refer to stale ones. */
+    public List<Link> linksFromOutside(List<Link> links) {
+        Set<TableName> parents = inLowerCase();
+        return links.stream()
+                .filter(link -> parents.contains(link.parent())
+                        && !has(source.normal(link.child()))
+                        && target.ownership().has(source.normal(link.child())))
+                .toList();
+    }
+
+    private Set<TableName> inLowerCase() {
+        return names.stream().map(TableName::inLowerCase).collect(Collectors.toSet());
+    }
+
+    private void dropForeignKey(Link link) {
+        try {
+            target.session()
+                    .execute("ALTER TABLE " + link.child().quoted() + " DROP FOREIGN KEY " + Sql.name(link.name()));
+        } catch (ServerError e) {
+            throw e.code() == NO_SUCH_KEY
+                    ? new RetryException(e.getMessage(), e)
+                    : e; // an earlier attempt's job did it
+        }
+    }
+
+    /** Call it in a transaction of the task. */
+    public void remove(Set<TableName> copied) {
+        copied.forEach(list::remove);
+        names.removeAll(copied);
+        target.forgetAll();
+    }
+}
