@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.tidewire.core.io.HostPort;
 import io.tidewire.replicator.schema.Selection;
+import io.tidewire.replicator.server.RetryException;
 import io.tidewire.replicator.server.ServerUrl;
 import io.tidewire.replicator.server.StopException;
 import io.tidewire.replicator.server.Tls;
@@ -23,9 +24,18 @@ import picocli.CommandLine;
         mixinStandardHelpOptions = true,
         scope = CommandLine.ScopeType.INHERIT,
         versionProvider = Main.Version.class,
-        subcommands = {ReplicateCommand.class, VerifyCommand.class, ProxyCommand.class},
+        subcommands = {
+            CheckCommand.class,
+            ReplicateCommand.class,
+            StatusCommand.class,
+            VerifyCommand.class,
+            RecopyCommand.class,
+            SkipDdlCommand.class,
+            ReplaceDdlCommand.class,
+            ProxyCommand.class
+        },
         exitCodeListHeading = "%nExit codes:%n",
-        exitCodeList = {"0:done, or equal", "1:tables differ", "2:could not do the job"})
+        exitCodeList = {"0:done, or equal", "1:tables differ, or a check fails", "2:could not do the job"})
 public final class Main {
     static final int DONE = 0;
     static final int FINDING = 1;
@@ -61,7 +71,7 @@ public final class Main {
     }
 
     private static int report(Throwable error) {
-        if (error instanceof StopException || error instanceof IOException) {
+        if (error instanceof StopException || error instanceof RetryException || error instanceof IOException) {
             System.err.println("tidewire: " + error.getMessage());
         } else if (error instanceof OutOfMemoryError) {
             System.err.println(

@@ -1,0 +1,56 @@
+package io.tidewire.cli;
+
+import io.tidewire.replicator.schema.TableName;
+import io.tidewire.replicator.server.Session;
+import io.tidewire.replicator.server.StopException;
+import io.tidewire.replicator.snapshot.RecopyOrder;
+import io.tidewire.replicator.state.StoredTask;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.Callable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
+@Command(
+        name = "recopy",
+        description = "Have a task copy tables again, whether it runs now or later.",
+        sortOptions = false)
+final class RecopyCommand implements Callable<Integer> {
+    @Mixin
+    private TargetOptions target = new TargetOptions();
+
+    @Mixin
+    private TaskOption task = new TaskOption();
+
+    @Option(
+            names = "--table",
+            required = true,
+            paramLabel = "DATABASE.TABLE",
+            description = "Repeat the option for more.")
+    private List<String> names = new ArrayList<>();
+
+    @Override
+    public Integer call() {
+        List<TableName> tables = names.stream().map(RecopyCommand::parse).toList();
+        try (Session session = target.connect()) {
+            StoredTask stored = StoredTask.require(session, task.name());
+            RecopyOrder.give(session, stored, tables);
+            for (TableName table : tables) {
+                System.out.println("Task " + stored.name()
+                        + (RecopyOrder.isKnown(session, stored, table)
+                                ? " will copy " + table + " again."
+                                : " has no " + table + " yet, and will copy it if the source has one."));
+            }
+        }
+        return Main.DONE;
+    }
+
+    private static TableName parse(String name) {
+        String[] parts = name.split("\\.", 2);
+        if (parts.length < 2 || parts[0].isEmpty() || parts[1].isEmpty()) {
+            throw new StopException("--table takes database.table.");
+        }
+        return new TableName(parts[0], parts[1]);
+    }
+}

@@ -1,0 +1,40 @@
+package io.tidewire.cli;
+
+import io.tidewire.replicator.ddl.DdlOrders;
+import io.tidewire.replicator.server.Session;
+import io.tidewire.replicator.state.StoredTask;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.Callable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
+@Command(
+        name = "replace-ddl",
+        description = "Run other statements in place of the DDL that a task is stopped at.",
+        sortOptions = false)
+final class ReplaceDdlCommand implements Callable<Integer> {
+    @Mixin
+    private TargetOptions target = new TargetOptions();
+
+    @Mixin
+    private TaskOption task = new TaskOption();
+
+    @Option(
+            names = "--sql",
+            required = true,
+            paramLabel = "DDL",
+            description = "One statement for the target. Repeat the option for more.")
+    private List<String> statements = new ArrayList<>();
+
+    @Override
+    public Integer call() {
+        try (Session session = target.connect()) {
+            StoredTask stored = StoredTask.require(session, task.name());
+            System.out.println(
+                    "The next run replaces " + new DdlOrders(session, stored.name()).replace(statements) + ".");
+        }
+        return Main.DONE;
+    }
+}

@@ -1,0 +1,26 @@
+package io.tidewire.cli;
+
+import io.tidewire.replicator.ddl.DdlOrders;
+import io.tidewire.replicator.server.Session;
+import io.tidewire.replicator.state.StoredTask;
+import java.util.concurrent.Callable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+
+@Command(name = "skip-ddl", description = "Count the DDL that a task is stopped at as done.", sortOptions = false)
+final class SkipDdlCommand implements Callable<Integer> {
+    @Mixin
+    private TargetOptions target = new TargetOptions();
+
+    @Mixin
+    private TaskOption task = new TaskOption();
+
+    @Override
+    public Integer call() {
+        try (Session session = target.connect()) {
+            StoredTask stored = StoredTask.require(session, task.name());
+            System.out.println("The next run skips " + new DdlOrders(session, stored.name()).skip() + ".");
+        }
+        return Main.DONE;
+    }
+}
