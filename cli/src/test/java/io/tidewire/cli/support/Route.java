@@ -45,7 +45,12 @@ public enum Route {
                 "--binlog-checksum=NONE"),
         MARIADB_TARGET(ServerKind.MARIADB, KATHMANDU, AWKWARD.split(" ")),
         MYSQL_SOURCE(ServerKind.MYSQL, NEW_YORK),
-        MYSQL_SOURCE_WITHOUT_GTIDS(ServerKind.MYSQL, NEW_YORK, "--gtid-mode=OFF", "--binlog-row-metadata=FULL"),
+        MYSQL_SOURCE_WITHOUT_GTIDS(
+                ServerKind.MYSQL,
+                NEW_YORK,
+                "--gtid-mode=OFF",
+                "--enforce-gtid-consistency=OFF",
+                "--loose-binlog-row-metadata=FULL"),
         MYSQL_TARGET(ServerKind.MYSQL, KATHMANDU, AWKWARD.split(" ")),
         TIDB(ServerKind.TIDB, "Asia/Kathmandu");
 

@@ -23,7 +23,7 @@ import java.util.regex.Pattern;
 
 /**
  * Mends what SHOW CREATE TABLE garbles. It rounds a FLOAT's default to six digits. And in labels of an ENUM or SET, and
- * on MariaDB in defaults, it prints ? for a character outside the basic plane, such as an emoji.
+ * on MariaDB and MySQL 5.7 in defaults, it prints ? for a character outside the basic plane, such as an emoji.
  */
 public final class ExactDefinition {
     private static final Set<String> WIDE = Set.of("utf8mb4", "utf16", "utf16le", "utf32", "gb18030", "binary");
@@ -71,7 +71,7 @@ public final class ExactDefinition {
             return;
         }
         boolean listed = column.family() == Family.ENUM || column.family() == Family.SET;
-        if (source.flavor() == Flavor.MARIADB
+        if ((source.flavor() == Flavor.MARIADB || source.version() < 80000)
                 && isDoubtful(value)
                 && (listed || column.type().endsWith("char"))) {
             mend(value, column, defaultOf(column, readable(column)));
