@@ -5,12 +5,14 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.tidewire.cli.support.Route;
 import io.tidewire.cli.support.Task;
 import io.tidewire.testkit.Server;
+import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.Statement;
 import java.util.List;
+import java.util.stream.Stream;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
@@ -42,14 +44,7 @@ class StoredStateTest {
                 ddl = gtid.getString(1);
                 sql.execute("XA COMMIT 'x1'");
             }
-            route.target().execute("DROP DATABASE IF EXISTS tidewire", "CREATE DATABASE stored_v1");
-            task.onTarget("DROP DATABASE stored_v1;\n"
-                    + Files.readString(Path.of("src/test/resources/state/format-1.sql"))
-                            .replace("$SERVER_ID", source.value("SELECT @@server_id"))
-                            .replace("$FILE", status.get(0))
-                            .replace("$OFFSET", status.get(1))
-                            .replace("$GTIDS", gtids)
-                            .replace("$NEXT_GTID", ddl));
+            load(task, "format-1.sql", status, gtids, ddl);
             task.catchUp();
             task.assertEqual();
             assertThat(task.targetValue("SELECT CONCAT(id, v, n) FROM @.t")).isEqualTo("1é7");
@@ -59,5 +54,44 @@ class StoredStateTest {
             assertThat(task.targetValue("SELECT MAX(version) FROM tidewire.format"))
                     .isEqualTo("2");
         }
+    }
+
+    /** The task had done one part of a DDL on a table with notes, and had a stale table. */
+    @ParameterizedTest
+    @EnumSource(names = {"MARIADB_TO_MYSQL", "MARIADB_TO_TIDB"})
+    void formatTwo(Route route) throws Exception {
+        try (Task task = route.newTask("stored_v2")) {
+            task.onSource("CREATE TABLE t (ip INET4);\nCREATE TABLE other AS SELECT 1 id;");
+            List<String> status = task.source.rows("SHOW MASTER STATUS").get(0);
+            String gtids = task.source.value("SELECT @@gtid_binlog_pos");
+            task.onSource("ALTER TABLE t ADD n INT, ADD INDEX (n);");
+            String ddl = task.source.value("SELECT @@gtid_binlog_pos");
+            task.onSource("INSERT INTO t VALUES ('192.0.2.1', 7);");
+            load(
+                    task,
+                    "format-2.sql",
+                    status,
+                    gtids,
+                    Stream.of(ddl.split(","))
+                            .filter(gtid -> !gtids.contains(gtid))
+                            .findFirst()
+                            .orElseThrow());
+
+            task.catchUp();
+            task.assertEqual();
+            assertThat(task.verify()).last().asString().startsWith("Equal");
+        }
+    }
+
+    private static void load(Task task, String sample, List<String> status, String gtids, String ddl)
+            throws IOException {
+        task.target.execute("DROP DATABASE IF EXISTS tidewire", "CREATE DATABASE " + task.database);
+        task.onTarget("DROP DATABASE " + task.database + ";\n"
+                + Files.readString(Path.of("src/test/resources/state", sample))
+                        .replace("$SERVER_ID", task.source.value("SELECT @@server_id"))
+                        .replace("$FILE", status.get(0))
+                        .replace("$OFFSET", status.get(1))
+                        .replace("$GTIDS", gtids)
+                        .replace("$NEXT_GTID", ddl));
     }
 }

@@ -1,0 +1,26 @@
+-- A target as format 2 left it. Every later release must go on from here, so this file never changes.
+CREATE DATABASE tidewire CHARACTER SET utf8mb4 COLLATE utf8mb4_bin;
+USE tidewire;
+CREATE TABLE format (version INT NOT NULL, PRIMARY KEY (version));
+CREATE TABLE task (task VARBINARY(256) NOT NULL, fence BIGINT NOT NULL, server_id BIGINT NOT NULL, source TEXT NOT NULL, includes MEDIUMTEXT NOT NULL, excludes MEDIUMTEXT NOT NULL, PRIMARY KEY (task));
+CREATE TABLE progress (task VARBINARY(256) NOT NULL, lane INT NOT NULL, binlog_file TEXT NOT NULL, binlog_offset BIGINT NOT NULL, gtids MEDIUMTEXT NULL, PRIMARY KEY (task, lane));
+CREATE TABLE object (task VARBINARY(256) NOT NULL, db VARBINARY(256) NOT NULL, name VARBINARY(256) NOT NULL, PRIMARY KEY (db, name));
+CREATE TABLE ddl (task VARBINARY(256) NOT NULL, place TEXT NOT NULL, step INT NOT NULL, state VARCHAR(16) NOT NULL, marker VARCHAR(64) NOT NULL, fingerprint VARCHAR(64) NOT NULL, summary TEXT NOT NULL, PRIMARY KEY (task));
+CREATE TABLE prepared_xa (task VARBINARY(256) NOT NULL, xid VARBINARY(300) NOT NULL, part INT NOT NULL, events MEDIUMBLOB NOT NULL, PRIMARY KEY (task, xid, part));
+CREATE TABLE pending_write (task VARBINARY(256) NOT NULL, place TEXT NOT NULL, first_row BIGINT NOT NULL, row_total INT NOT NULL, witness BIGINT NOT NULL, PRIMARY KEY (task));
+CREATE TABLE note (task VARBINARY(256) NOT NULL, db VARBINARY(256) NOT NULL, name VARBINARY(256) NOT NULL, notes MEDIUMTEXT NOT NULL, PRIMARY KEY (task, db, name));
+CREATE TABLE stale (task VARBINARY(256) NOT NULL, db VARBINARY(256) NOT NULL, name VARBINARY(256) NOT NULL, reason TEXT NOT NULL, PRIMARY KEY (task, db, name));
+CREATE TABLE ddl_plan (task VARBINARY(256) NOT NULL, plan LONGTEXT NOT NULL, part INT NOT NULL, evidence TEXT NOT NULL, started BIGINT NOT NULL, PRIMARY KEY (task));
+CREATE TABLE status (task VARBINARY(256) NOT NULL, phase VARCHAR(16) NOT NULL, seen BIGINT NOT NULL, fresh BIGINT NULL, spool_bytes BIGINT NOT NULL, error MEDIUMTEXT NOT NULL, error_at BIGINT NULL, PRIMARY KEY (task));
+INSERT INTO format VALUES (2);
+INSERT INTO task VALUES ('stored_v2', 10, 1141975786, 'MariaDB with server_id $SERVER_ID', 'stored_v2.*\nstored_v2_2.*', '');
+INSERT INTO progress VALUES ('stored_v2', 0, '$FILE', $OFFSET, '$GTIDS');
+INSERT INTO object VALUES ('stored_v2', 'stored_v2', 't'), ('stored_v2', 'stored_v2', 'other');
+INSERT INTO note VALUES ('stored_v2', 'stored_v2', 't', '{"collation":"","columns":{"ip":{"type":"inet4","octets":0,"collation":""}},"marks":[{"kind":"CHECK_LEFT_OUT","name":"c","columns":[],"value":""}]}');
+INSERT INTO stale VALUES ('stored_v2', 'stored_v2', 'other', 'an operator asked for it');
+INSERT INTO ddl VALUES ('stored_v2', '$FILE:$OFFSET (GTID $NEXT_GTID)', 0, 'stopped', 'tidewire 057abeb2-2483-49bb-b925-f01bb3715b0c', '552afc20-ce29-3465-924f-89103be11c17', 'ALTER TABLE t ADD n INT, ADD INDEX (n)');
+INSERT INTO ddl_plan VALUES ('stored_v2', '{"steps":[{"text":"ALTER TABLE `stored_v2`.`t` ADD COLUMN `n` INT","borrowed":true,"zone":"+00:00","foreignKeyChecks":false},{"text":"ALTER TABLE `stored_v2`.`t` ADD INDEX `n` (n)","borrowed":true,"zone":"+00:00","foreignKeyChecks":false}],"notes":[{"name":{"database":"stored_v2","name":"t"},"notes":{"collation":"","columns":{"ip":{"type":"inet4","octets":0,"collation":""}},"marks":[]}}],"columns":["ip","n"]}', 1, '', 1798700000);
+INSERT INTO status VALUES ('stored_v2', 'stopped', 1798700000, 1798699990, 0, 'ALTER command denied', 1798700000);
+CREATE DATABASE stored_v2 CHARACTER SET utf8mb4 COLLATE utf8mb4_general_ci;
+CREATE TABLE stored_v2.t (ip VARCHAR(15), n INT);
+CREATE TABLE stored_v2.other (outdated INT);
