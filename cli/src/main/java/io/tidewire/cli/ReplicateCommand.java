@@ -3,8 +3,10 @@ package io.tidewire.cli;
 import io.tidewire.replicator.Replicator;
 import io.tidewire.replicator.server.StopException;
 import io.tidewire.replicator.spool.SpoolSettings;
+import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -39,7 +41,7 @@ final class ReplicateCommand implements Callable<Integer> {
     private long spoolLimit = 10L << 30;
 
     @Override
-    public Integer call() throws InterruptedException {
+    public Integer call() throws InterruptedException, IOException {
         if (spoolLimit < SpoolSettings.SMALLEST_LIMIT) {
             throw new StopException("--spool-limit is 1MB at least.");
         }
@@ -51,11 +53,15 @@ final class ReplicateCommand implements Callable<Integer> {
     }
 
     /** A service account may have no home. */
-    private static Path defaultSpoolFolder() {
+    private static Path defaultSpoolFolder() throws IOException {
         String cache = System.getenv().getOrDefault("XDG_CACHE_HOME", "");
         Path home = Path.of(System.getProperty("user.home"));
         if (cache.isEmpty() && !Files.isWritable(home)) {
-            return Path.of(System.getProperty("java.io.tmpdir"), "tidewire-spool-" + System.getProperty("user.name"));
+            Path folder =
+                    Path.of(System.getProperty("java.io.tmpdir"), "tidewire-spool-" + System.getProperty("user.name"));
+            // This fails for a folder that another user has put there.
+            return Files.setPosixFilePermissions(
+                    Files.createDirectories(folder), PosixFilePermissions.fromString("rwx------"));
         }
         return (cache.isEmpty() ? home.resolve(".cache") : Path.of(cache)).resolve("tidewire/spool");
     }

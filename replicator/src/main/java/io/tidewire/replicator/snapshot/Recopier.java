@@ -1,6 +1,5 @@
 package io.tidewire.replicator.snapshot;
 
-import io.tidewire.core.sql.StatementKind;
 import io.tidewire.replicator.binlog.Transaction;
 import io.tidewire.replicator.schema.Catalog;
 import io.tidewire.replicator.schema.CopyAgain;
@@ -11,7 +10,6 @@ import io.tidewire.replicator.server.RetryException;
 import io.tidewire.replicator.server.Session;
 import io.tidewire.replicator.source.Position;
 import io.tidewire.replicator.source.Source;
-import io.tidewire.replicator.source.SourceStatement;
 import io.tidewire.replicator.state.TaskState;
 import io.tidewire.replicator.target.Target;
 import java.time.Duration;
@@ -45,7 +43,9 @@ public final class Recopier implements AutoCloseable {
     private @Nullable Position head;
 
     private long setOut;
-    private long lastLeg = Long.MAX_VALUE;
+    /** How long it took to get there, in nanoseconds. */
+    private long lastLeg;
+
     private long notBefore = System.nanoTime();
     private final Backoff backoff = new Backoff(Duration.ofMinutes(1));
 
@@ -67,9 +67,12 @@ public final class Recopier implements AutoCloseable {
                 if (isClose(position)) {
                     taken = target.stale().all();
                     snapshot = new Snapshot(source, taken::contains);
+                    snapshot.lapseAfter(Duration.ofNanos(2 * Math.max(CLOSE.toNanos(), lastLeg)));
+                    lastLeg = 0;
                     backoff.reset();
                 }
             } catch (RetryException e) {
+                close();
                 Duration pause = backoff.next();
                 notBefore = System.nanoTime() + pause.toNanos();
                 LOG.warn("{} The tables to copy again wait for {} ms more.", e.getMessage(), pause.toMillis());
@@ -78,7 +81,7 @@ public final class Recopier implements AutoCloseable {
         Snapshot open = snapshot;
         if (open != null && position.reaches(open.position())) {
             // The source can send a transaction a moment before a snapshot sees it.
-            if (open.position().reaches(position) && childrenAgree()) {
+            if (open.position().reaches(position) && childrenAgree() && open.renew()) {
                 whileCopying.accept(() -> copy(open));
             }
             close();
@@ -88,14 +91,15 @@ public final class Recopier implements AutoCloseable {
     private boolean isClose(Position position) {
         if (head != null && position.reaches(head)) {
             long leg = System.nanoTime() - setOut;
-            boolean gaining = leg > CLOSE.toNanos() && leg < lastLeg;
-            lastLeg = gaining ? leg : Long.MAX_VALUE;
+            boolean gaining = leg > CLOSE.toNanos() && (lastLeg == 0 || leg < lastLeg);
+            lastLeg = leg;
             head = null;
             if (!gaining) {
                 return true;
             }
         }
-        if (head == null) {
+        // After a failover, the old end may never come.
+        if (head == null || !head.server().equals(position.server())) {
             try (Session session = source.connect()) {
                 head = source.end(session);
             }
@@ -110,20 +114,12 @@ public final class Recopier implements AutoCloseable {
         Snapshot open = snapshot;
         int within = 0;
         while (open != null && within < next.size() && next.get(within).liesBefore(open.position())) {
-            if (next.get(within++).statements().stream().anyMatch(Recopier::mayTakeLong)) {
-                within = 0;
-                break;
-            }
+            within++;
         }
         if (within == 0) {
             close();
         }
         return within == 0 ? next.size() : within;
-    }
-
-    private static boolean mayTakeLong(SourceStatement statement) {
-        return (statement.kind() == StatementKind.ALTER_TABLE || statement.kind() == StatementKind.CHANGE_INDEX)
-                && statement.changesSelection();
     }
 
     /** A child's foreign key follows the renames of its parent and its columns, which a stale parent has not had. */

@@ -18,13 +18,16 @@ import io.tidewire.replicator.source.Position;
 import io.tidewire.replicator.source.Source;
 import io.tidewire.replicator.source.SourceSettings;
 import io.tidewire.replicator.source.SourceStatement;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -162,6 +165,23 @@ final class Snapshot implements AutoCloseable {
                 }
                 at = Transaction.after(at, List.of(transaction));
             }
+        }
+    }
+
+    /** Lets the source end the snapshot, and so free its locks, unless it is renewed within this time. */
+    void lapseAfter(Duration time) {
+        Stream.of(reader, locker)
+                .filter(Objects::nonNull)
+                .forEach(session -> session.execute("SET SESSION wait_timeout=" + time.toSeconds()));
+    }
+
+    /** Whether it is still there. */
+    boolean renew() {
+        try {
+            lapseAfter(Duration.ofDays(1));
+            return true;
+        } catch (RetryException lapsed) {
+            return false;
         }
     }
 
