@@ -10,6 +10,7 @@ import io.tidewire.cli.support.Task;
 import io.tidewire.cli.support.Tidewire;
 import io.tidewire.proxy.ProxyServer;
 import io.tidewire.testkit.JavaProcess;
+import java.sql.Connection;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
@@ -197,6 +198,26 @@ class LostLinkTest {
                         replicator,
                         () -> task.targetValue("SELECT COUNT(*) FROM @.u").equals("1"));
                 assertThat(replicator.err()).contains("the link hangs");
+            }
+            task.assertEqual();
+        }
+    }
+
+    @ParameterizedTest
+    @EnumSource(names = {"MARIADB_TO_MARIADB", "MARIADB_TO_TIDB"})
+    void aLockWaitIsTriedAgain(Route route) throws Exception {
+        try (Task task = route.newTask()) {
+            task.onSource("CREATE TABLE t (id INT PRIMARY KEY, n INT);\nINSERT INTO t VALUES (1, 0);");
+            task.catchUp();
+            task.target.execute("SET GLOBAL innodb_lock_wait_timeout = 1");
+            try (Connection holder = task.holdOnTarget("t FOR UPDATE");
+                    JavaProcess replicator = task.follow()) {
+                task.onSource("UPDATE t SET n = n + 1;");
+                Tidewire.await(replicator, () -> replicator.err().contains("error 1205"));
+                holder.commit();
+                task.awaitCaughtUp(replicator);
+            } finally {
+                task.target.execute("SET GLOBAL innodb_lock_wait_timeout = 50");
             }
             task.assertEqual();
         }

@@ -11,6 +11,7 @@ import io.tidewire.cli.support.Task;
 import io.tidewire.cli.support.Tidewire;
 import io.tidewire.replicator.server.StopException;
 import io.tidewire.testkit.JavaProcess;
+import java.sql.Connection;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -40,6 +41,8 @@ class RecopyTest {
             MYSQL_WITHOUT_GTIDS_TO_MARIADB | RENAME TABLE t TO skipped_old, skipped TO t | t     | only one of those names is selected
             MARIADB_TO_TIDB    | ALTER TABLE skipped RENAME TO c                         | c     | not selected
             MARIADB_TO_MARIADB | RENAME TABLE nokey TO skipped_old                       | nokey | only one of those names is selected
+            MYSQL_WITHOUT_GTIDS_TO_MARIADB | ALTER TABLE t ADD é INT;~SET NAMES latin1;~CREATE TABLE c ENGINE=MyISAM SELECT * FROM t | c | does not show the character set
+            MARIADB_TO_TIDB    | ALTER TABLE t ADD d DOUBLE DEFAULT 1.5;~ALTER TABLE t MODIFY d DOUBLE(10,0) | t | changes its type
             MARIADB_TO_TIDB    | CREATE SEQUENCE s MAXVALUE 2 CACHE 1 CYCLE;~DO NEXTVAL(s), NEXTVAL(s), NEXTVAL(s) | s | has cycled
             MARIADB_TO_TIDB    | SET sql_mode = ORACLE;~CREATE TABLE c (d DATE, v VARCHAR2(5)) | c | lacks the sql_mode
             """)
@@ -153,6 +156,32 @@ class RecopyTest {
             task.onTarget("INSERT INTO t () VALUES ();");
             assertThat(task.targetValue("SELECT CONCAT(id, ' ', NEXTVAL(@.late)) FROM @.t"))
                     .isEqualTo("11 12");
+        }
+    }
+
+    @Test
+    void aSnapshotThatHasToWaitLetsGoOfTheSource() throws Exception {
+        try (Task task = Route.MARIADB_TO_MARIADB.newDirectTask()) {
+            task.onSource(TABLES + "CREATE TABLE busy (n INT);");
+            task.catchUp();
+            // The task reaches the end that it saw first while the holder keeps back what came since.
+            try (Connection first = task.holdOnTarget("nokey");
+                    Connection second = task.holdOnTarget("busy")) {
+                task.onSource("ALTER TABLE nokey ADD a INT;");
+                task.order("recopy", "--table", task.database + ".t");
+                try (JavaProcess replicator = task.follow()) {
+                    Tidewire.await(replicator, () -> replicator.err().contains("nokey ADD a"));
+                    task.onSource("ALTER TABLE busy ADD b INT;");
+                    first.commit();
+                    Tidewire.await(replicator, () -> replicator.err().contains("busy ADD b"));
+                    assertThatThrownBy(() -> task.onSource("ALTER TABLE t NOWAIT ADD c INT;"))
+                            .hasMessageContaining("Lock wait");
+                    task.onSource("ALTER TABLE t ADD c INT;");
+                    second.commit();
+                    task.awaitCaughtUp(replicator);
+                }
+            }
+            task.assertEqual();
         }
     }
 }

@@ -96,7 +96,8 @@ class StopsTest {
             SET binlog_format = STATEMENT;~CREATE TEMPORARY TABLE t (n INT);~TRUNCATE t | hides this table with a temporary one
             SET binlog_format = STATEMENT;~CREATE TABLE c AS SELECT RAND() r FROM t  | as a statement, not as rows
             CREATE FUNCTION f() RETURNS INT DETERMINISTIC BEGIN DELETE FROM t; RETURN 1; END;~SET binlog_format = STATEMENT;~DO f() | does not know what this statement changes
-            ALTER TABLE t ADD SYSTEM VERSIONING                                      | system-versioned
+            CREATE TABLE d AS SELECT 1.5e0 d;~ALTER TABLE d MODIFY d DOUBLE(9,0) NOT NULL;~ALTER TABLE d ADD n INT;~UPDATE d SET n = 1 | holds more digits
+                    ALTER TABLE t ADD SYSTEM VERSIONING                                      | system-versioned
             CREATE TABLE c (p INT, FOREIGN KEY (p) REFERENCES skipped (id) ON DELETE CASCADE) | changes cascade to it from
             CREATE TABLE g (ts TIMESTAMP NULL, d DATE AS (DATE(ts)) STORED);~INSERT INTO g (ts) VALUES ('2020-01-01 23:00') | computes other values
             """)

@@ -33,6 +33,7 @@ final class Contents {
      * @param exact whether to read whole definitions and stored bytes, or else column names and utf8mb4 text
      */
     static Map<String, List<String>> of(Server server, String database, boolean exact) {
+        boolean sizesJson = exact && !server.version().startsWith("5.");
         Map<String, List<String>> contents = new TreeMap<>();
         try (Connection connection = server.connect();
                 Statement statement = connection.createStatement()) {
@@ -55,7 +56,9 @@ final class Contents {
                                 ? definition(statement, table)
                                 : columns.stream().map(column -> column.get(0)).toList());
                 String select = columns.stream()
-                        .map(column -> expression(column, exact))
+                        .map(column -> !exact && column.get(1).startsWith("double(")
+                                ? "`" + column.get(0) + "`"
+                                : expression(column, sizesJson))
                         .collect(joining(", "));
                 contents.put(
                         name + " rows",
@@ -85,7 +88,7 @@ final class Contents {
         return lines;
     }
 
-    private static String expression(List<String> column, boolean exact) {
+    private static String expression(List<String> column, boolean sizesJson) {
         String name = "`" + new String(column.get(0).getBytes(ISO_8859_1), UTF_8).replace("`", "``") + "`";
         String type = column.get(1);
         if (type.matches("(float|double).*")) {
@@ -94,7 +97,7 @@ final class Contents {
         if (type.startsWith("enum")) {
             return "CONCAT(" + name + " + 0, ':', " + name + ")";
         }
-        if (type.equals("json") && exact) {
+        if (type.equals("json") && sizesJson) {
             // The size tells a DECIMAL, a date or a long integer from what prints like one. A partial update leaves
             // gaps.
             return "CONCAT(" + name + ", JSON_STORAGE_SIZE(JSON_ARRAY(" + name + ")))";

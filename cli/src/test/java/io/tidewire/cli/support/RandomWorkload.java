@@ -106,8 +106,15 @@ public final class RandomWorkload {
             default -> {
                 Field old = fields.get(place);
                 fields.set(place, new Field("c" + names++, old.type(), old.nullable()));
-                execute(alter + " RENAME COLUMN " + old.name() + " TO "
-                        + fields.get(place).name());
+                boolean lacksRename = sql.getConnection()
+                        .getMetaData()
+                        .getDatabaseProductVersion()
+                        .startsWith("5.7");
+                execute(alter
+                        + (lacksRename
+                                ? " CHANGE " + old.name() + " " + define(fields.get(place))
+                                : " RENAME COLUMN " + old.name() + " TO "
+                                        + fields.get(place).name()));
             }
         }
     }
@@ -180,7 +187,13 @@ public final class RandomWorkload {
             case 3 ->
                 new Type(
                         "FLOAT", true, () -> pick("", "-") + (1 + random.nextDouble()) + "e" + random.nextInt(-30, 30));
-            case 4 -> new Type("DOUBLE", true, () -> (1 + random.nextDouble()) + "e" + random.nextInt(-300, 300));
+            case 4 ->
+                digits > 3
+                        ? new Type(
+                                pick("DOUBLE(15,", "FLOAT(15,") + 2 * (digits - 3) + ")",
+                                false,
+                                () -> pick("", "-") + (1 + random.nextDouble()) + "e" + random.nextInt(6))
+                        : new Type("DOUBLE", true, () -> (1 + random.nextDouble()) + "e" + random.nextInt(-300, 300));
             case 5 ->
                 new Type("BIT(" + bits + ")", true, () -> Long.toUnsignedString(random.nextLong() >>> (64 - bits)));
             case 6 -> new Type("YEAR", true, () -> pick("0", "1901", "2000", "2155"));

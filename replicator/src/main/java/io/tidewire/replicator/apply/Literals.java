@@ -37,6 +37,16 @@ final class Literals {
     /** Like {@link #value}, for a value that is to be stored rather than found. */
     void stored(SqlBuffer sql, TargetTable table, int index, @Nullable Object value) {
         Column column = table.columns().get(index);
+        if (column.family() == Family.FLOATING
+                && target != Flavor.TIDB
+                && value instanceof byte[] bytes
+                && column.isScaled()
+                && column.wouldRound(bytes)) {
+            throw new TableStop(
+                    table.name(),
+                    "column " + column.name() + " holds more digits than its type " + column.declared()
+                            + " takes, so the target would round them. Round them on the source.");
+        }
         if (!column.isNegativeZero(value)) {
             value(sql, table, index, value);
         } else if (target != Flavor.TIDB && column.type().equals("float")) {

@@ -57,6 +57,11 @@ final class Planner {
             case RENAME_TABLE -> rename(statement);
             case TRUNCATE_TABLE, DEFINE_VIEW, CREATE_TABLE, ALTER_TABLE, CHANGE_INDEX, DEFINE_SEQUENCE -> {
                 checkNames(statement);
+                original.asServersText().ifPresent(other -> {
+                    throw new CopyAgain(
+                            List.of(statement.tables().get(0), other.tables().get(0)),
+                            "the binlog does not show the character set of its DDL");
+                });
                 if (target.isOtherKind()
                         && (SqlModes.needsMariadb(statement, source.flavor()) || !original.survivesUtf8())) {
                     throw new CopyAgain(

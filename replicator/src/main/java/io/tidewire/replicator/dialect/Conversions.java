@@ -64,7 +64,8 @@ final class Conversions {
             case DECIMAL -> (family == Family.DECIMAL && now.number(1) >= old.scale()) || printed;
             case FLOATING ->
                 type.equals(old.type())
-                        && (now.arguments().isEmpty() || (now.arguments().size() == 2 && now.number(1) == old.scale()));
+                        && (now.arguments().isEmpty()
+                                || (now.arguments().size() == 2 && old.isScaled() && now.number(1) == old.scale()));
             case TEMPORAL ->
                 (type.equals(old.type()) && now.number(0) >= old.scale())
                         || (old.type().equals("date") && type.equals("datetime"));

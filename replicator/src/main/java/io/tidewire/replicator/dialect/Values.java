@@ -6,6 +6,7 @@ import io.tidewire.replicator.schema.Column;
 import io.tidewire.replicator.schema.Family;
 import io.tidewire.replicator.schema.TableName;
 import io.tidewire.replicator.schema.TableStop;
+import io.tidewire.replicator.server.Flavor;
 import io.tidewire.replicator.source.Source;
 import java.util.Optional;
 import java.util.function.Function;
@@ -18,7 +19,10 @@ public final class Values {
 
     /** The conversion for a column, or null if its values need none. */
     public static @Nullable UnaryOperator<byte[]> conversion(
-            Source source, TableName table, Column original, Column held) {
+            Source source, Flavor target, TableName table, Column original, Column held) {
+        if (target == Flavor.TIDB && held.isScaled()) {
+            return value -> held.isNegativeZero(value) ? value : held.asShown(value);
+        }
         if (held.family() != Family.TEXT) {
             return null;
         }

@@ -7,6 +7,8 @@ import io.tidewire.core.sql.Syntax;
 import io.tidewire.core.sql.Token;
 import io.tidewire.core.sql.Tokens;
 import io.tidewire.replicator.server.Sql;
+import java.math.BigDecimal;
+import java.math.RoundingMode;
 import java.util.Arrays;
 import java.util.List;
 import java.util.regex.Matcher;
@@ -99,6 +101,33 @@ public record Column(
         }
         double number = Double.parseDouble(new String(bytes, US_ASCII));
         return type.equals("float") ? (float) number == 0 : number == 0;
+    }
+
+    /** Whether it is a FLOAT(M,D) or DOUBLE(M,D), which rounds what it is given. */
+    public boolean isScaled() {
+        return family == Family.FLOATING && declared.contains(",");
+    }
+
+    /** The value of a scaled column that clients read, which is the one that TiDB stores. */
+    public byte[] asShown(byte[] value) {
+        double number = Double.parseDouble(new String(value, US_ASCII));
+        return number == 0
+                ? value
+                : Double.toString(fitted(new BigDecimal(number)
+                                .setScale(scale, RoundingMode.HALF_EVEN)
+                                .doubleValue()))
+                        .getBytes(US_ASCII);
+    }
+
+    /** Whether MySQL and MariaDB would round a value. An ALTER that adds a scale leaves the old digits in place. */
+    public boolean wouldRound(byte[] value) {
+        double number = fitted(Double.parseDouble(new String(value, US_ASCII)));
+        double unit = Math.pow(10, scale);
+        return fitted(Math.floor(number) + Math.rint((number - Math.floor(number)) * unit) / unit) != number;
+    }
+
+    private double fitted(double number) {
+        return type.equals("float") ? (float) number : number;
     }
 
     /** Whether this value of an ENUM reads as the empty string. */

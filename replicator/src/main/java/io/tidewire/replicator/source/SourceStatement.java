@@ -14,10 +14,12 @@ import io.tidewire.core.sql.Tokens;
 import io.tidewire.replicator.schema.Catalog;
 import io.tidewire.replicator.schema.Collations;
 import io.tidewire.replicator.schema.Selection;
+import io.tidewire.replicator.schema.Table;
 import io.tidewire.replicator.schema.TableName;
 import io.tidewire.replicator.server.Flavor;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 
 /**
  * A statement that the source ran. Its text stays bytes, one char for each, so that it reaches the target unchanged.
@@ -174,6 +176,20 @@ public final class SourceStatement {
                 && (tokens.stream().allMatch(token -> token.type() != Token.Type.STRING || isAscii(token.value()))
                         || (tokens.stream().noneMatch(token -> token.keyword().matches("_.*|.*(BINARY|BLOB)|BYTE|BIT"))
                                 && !classified.body().has("SET", "DEFAULT")));
+    }
+
+    /**
+     * The same bytes read as UTF-8, if they may be. For a CREATE ... SELECT that is not atomic, MySQL logs its own UTF-8 as
+     * the client's text, and only the layout hints at that.
+     */
+    public Optional<SourceStatement> asServersText() {
+        boolean may = source.flavor() == Flavor.MYSQL
+                && kind() == StatementKind.CREATE_TABLE
+                && !settings.charset().startsWith("utf8")
+                && !isAscii(text)
+                && text.contains(" (\n  ")
+                && Table.encode(Table.decode(text)).equals(text);
+        return may ? Optional.of(new SourceStatement(source, database, text, settings.inUtf8())) : Optional.empty();
     }
 
     private static boolean isAscii(String bytes) {

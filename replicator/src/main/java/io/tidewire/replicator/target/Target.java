@@ -161,7 +161,7 @@ public final class Target {
         return new TargetTable(
                 definition,
                 notes.get(name),
-                (original, held) -> Values.conversion(source, name, original, held),
+                (original, held) -> Values.conversion(source, session.flavor(), name, original, held),
                 parent,
                 parent && isTidb() ? StampedCascades.of(name, this::children) : List.of(),
                 isOtherKind());

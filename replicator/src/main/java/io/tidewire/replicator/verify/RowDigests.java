@@ -34,6 +34,7 @@ final class RowDigests {
     private final List<Integer> key;
     private final List<Integer> all;
     private final String query;
+    private final boolean withTidb;
     private final BitSet jsonByValue = new BitSet();
     private final MessageDigest hash;
 
@@ -45,7 +46,7 @@ final class RowDigests {
         all = IntStream.range(0, columns.size()).boxed().toList();
         this.key = key.isEmpty() ? all : key;
         boolean otherKind = session.flavor() != otherFlavor;
-        boolean withTidb = session.flavor() == Flavor.TIDB || otherFlavor == Flavor.TIDB;
+        withTidb = session.flavor() == Flavor.TIDB || otherFlavor == Flavor.TIDB;
         StringJoiner select =
                 new StringJoiner(", ", "SELECT ", " FROM " + table.name().quoted());
         for (int i : all) {
@@ -93,8 +94,12 @@ final class RowDigests {
     }
 
     private byte[] canonical(int column, byte[] cell) {
-        if (table.columns().get(column).family() == Family.FLOATING) {
-            return Double.valueOf(new String(cell, US_ASCII)).toString().getBytes(US_ASCII);
+        Column definition = table.columns().get(column);
+        if (definition.family() == Family.FLOATING) {
+            return Double.valueOf(
+                            new String(withTidb && definition.isScaled() ? definition.asShown(cell) : cell, US_ASCII))
+                    .toString()
+                    .getBytes(US_ASCII);
         }
         if (!jsonByValue.get(column)) {
             return cell;
