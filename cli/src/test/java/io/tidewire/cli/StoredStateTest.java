@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.tidewire.cli.support.Route;
 import io.tidewire.cli.support.Task;
+import io.tidewire.replicator.state.StateFormat;
 import io.tidewire.testkit.Server;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -52,7 +53,7 @@ class StoredStateTest {
                     .as("no first copy has cleared it")
                     .isEqualTo("1");
             assertThat(task.targetValue("SELECT MAX(version) FROM tidewire.format"))
-                    .isEqualTo("2");
+                    .isEqualTo(String.valueOf(StateFormat.VERSION));
         }
     }
 

@@ -231,7 +231,7 @@ public final class Check {
     }
 
     private void checkStop() {
-        if (stored.isPresent() && StateFormat.of(to) == StateFormat.VERSION) {
+        if (stored.isPresent() && StateFormat.of(to) > 1) {
             new DdlJournal(to, task)
                     .latest()
                     .filter(attempt -> attempt.stage() == DdlJournal.Stage.STOPPED)

@@ -8,7 +8,7 @@ import java.util.List;
 
 /** The tables of the target's tidewire database. docs/state.md describes them. */
 public final class StateFormat {
-    public static final int VERSION = 2;
+    public static final int VERSION = 3;
 
     private static final String TASK = "task VARBINARY(256) NOT NULL, ";
     private static final String NAME = "db VARBINARY(256) NOT NULL, name VARBINARY(256) NOT NULL, ";
@@ -18,6 +18,9 @@ public final class StateFormat {
             "progress (" + TASK + "lane INT NOT NULL, binlog_file TEXT NOT NULL, binlog_offset BIGINT NOT NULL,"
                     + " gtids MEDIUMTEXT NULL, PRIMARY KEY (task, lane))",
             "object (" + TASK + NAME + "PRIMARY KEY (db, name))",
+            "lane (" + TASK
+                    + "lane INT NOT NULL, epoch BIGINT NOT NULL, source TEXT NOT NULL, binlog_file TEXT NOT NULL,"
+                    + " binlog_offset BIGINT NOT NULL, gtids MEDIUMTEXT NULL, done MEDIUMTEXT NOT NULL, PRIMARY KEY (task, lane))",
             "note (" + TASK + NAME + "notes MEDIUMTEXT NOT NULL, PRIMARY KEY (task, db, name))",
             "stale (" + TASK + NAME + "reason TEXT NOT NULL, PRIMARY KEY (task, db, name))",
             "ddl_plan (" + TASK

@@ -57,7 +57,7 @@ public record TaskStatus(
     public static List<TaskStatus> read(Session target, @Nullable String only) {
         target.doing("reading the status");
         long format = StateFormat.of(target);
-        if (format > 0 && format < StateFormat.VERSION) {
+        if (format == 1) {
             throw new StopException("The target's tidewire database has format " + format
                     + ", which has no status. The next run of tidewire replicate brings it up to date.");
         }
