@@ -1,6 +1,7 @@
 package io.tidewire.cli;
 
 import io.tidewire.replicator.Replicator;
+import io.tidewire.replicator.apply.Writers;
 import io.tidewire.replicator.server.StopException;
 import io.tidewire.replicator.spool.SpoolSettings;
 import java.io.IOException;
@@ -28,6 +29,13 @@ final class ReplicateCommand implements Callable<Integer> {
     private boolean untilCaughtUp;
 
     @Option(
+            names = "--writers",
+            paramLabel = "N",
+            description =
+                    "Write rows on so many connections at a time. 1 keeps the source's order of all commits. Default: ${DEFAULT-VALUE}.")
+    private int writers = Writers.DEFAULT_COUNT;
+
+    @Option(
             names = "--spool-dir",
             paramLabel = "FOLDER",
             description = "Where transactions wait for the target. Default: tidewire/spool in the user's cache folder.")
@@ -45,9 +53,18 @@ final class ReplicateCommand implements Callable<Integer> {
         if (spoolLimit < SpoolSettings.SMALLEST_LIMIT) {
             throw new StopException("--spool-limit is 1MB at least.");
         }
+        if (writers < 1 || writers > Writers.MOST) {
+            throw new StopException("--writers is 1 to " + Writers.MOST + ".");
+        }
         SpoolSettings spool = new SpoolSettings(spoolFolder != null ? spoolFolder : defaultSpoolFolder(), spoolLimit);
         Replicator.Settings settings = new Replicator.Settings(
-                servers.source(), servers.target(), task.name(), servers.selection(), untilCaughtUp, spool);
+                servers.source(),
+                servers.target(),
+                task.name(),
+                servers.selection(),
+                untilCaughtUp,
+                spool,
+                new Writers(writers));
         System.out.println("Caught up at " + new Replicator(settings).run() + ".");
         return Main.DONE;
     }

@@ -79,7 +79,7 @@ class CasesTest {
 
     private static void run(Route route, String name, String text, String stop, String copy) throws Exception {
         String[] parts = text.split("(?m)^-- @(before|after)\n");
-        try (Task task = route.newTask(name.replace('-', '_'));
+        try (Task task = route.newTask(name.replace('-', '_')).inLanes();
                 Log log = new Log()) {
             try {
                 if (stop == null) {

@@ -207,9 +207,15 @@ class ChaosTest {
             case FREEZE_SOURCE -> toSource.freeze(random.nextInt(3000));
             case FREEZE_TARGET -> toTarget.freeze(random.nextInt(3000));
             case HANG_SOURCE, HANG_TARGET -> {
-                (fault == Fault.HANG_SOURCE ? toSource : toTarget).hang();
                 int seen = replicator.err().length();
-                Tidewire.await(replicator, () -> replicator.err().indexOf("Trying again", seen) >= 0);
+                // Between two attempts, there is no connection to hang.
+                for (int polls = 0; replicator.err().indexOf("Trying again", seen) < 0; polls++) {
+                    if (polls % 450 == 0) {
+                        (fault == Fault.HANG_SOURCE ? toSource : toTarget).hang();
+                    }
+                    assertThat(replicator.alive()).as(replicator::err).isTrue();
+                    Thread.sleep(100);
+                }
             }
         }
     }
@@ -282,7 +288,10 @@ class ChaosTest {
         while (!done.get()) {
             try (Statement sql = connect()) {
                 while (!done.get()) {
-                    Bank.transfer(sql, amounts);
+                    // Bursts fill windows, which lanes write.
+                    for (int burst = amounts.nextInt(40) == 0 ? 150 : 1; burst > 0; burst--) {
+                        Bank.transfer(sql, amounts);
+                    }
                     Thread.sleep(30);
                 }
             } catch (SQLException down) {

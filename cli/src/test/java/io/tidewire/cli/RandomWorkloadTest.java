@@ -29,7 +29,7 @@ class RandomWorkloadTest {
     @ParameterizedTest
     @MethodSource("seeds")
     void endsEqual(Route route, int seed) throws Exception {
-        try (Task task = route.newTask();
+        try (Task task = route.newTask().inLanes();
                 Connection connection = route.source().connect();
                 Statement sql = connection.createStatement()) {
             sql.setEscapeProcessing(false);

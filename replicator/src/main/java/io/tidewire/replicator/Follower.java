@@ -1,6 +1,7 @@
 package io.tidewire.replicator;
 
-import io.tidewire.replicator.apply.Applier;
+import io.tidewire.replicator.apply.Lanes;
+import io.tidewire.replicator.apply.ParallelApplier;
 import io.tidewire.replicator.binlog.Transaction;
 import io.tidewire.replicator.server.StopException;
 import io.tidewire.replicator.snapshot.Recopier;
@@ -31,25 +32,29 @@ final class Follower {
     private final Target target;
     private final TaskState state;
     private final Vitals vitals;
-    private final Applier applier;
+    private final ParallelApplier applier;
+    /** When the source logged the last transaction that the applier has had. */
+    private long newest;
+
     private long looked = System.nanoTime();
     private long reported = looked;
     private long reportedRows;
 
-    Follower(Feed feed, Target target, TaskState state, Vitals vitals, Position from) {
+    Follower(Feed feed, Target target, TaskState state, Vitals vitals, ParallelApplier applier) {
         this.feed = feed;
         this.target = target;
         this.state = state;
         this.vitals = vitals;
-        applier = new Applier(feed.source(), target, state, from);
+        this.applier = applier;
     }
 
     /** Returns only once it has reached the goal, and no table is stale. */
-    Position follow(@Nullable Position goal) throws InterruptedException {
+    Position follow(@Nullable Position goal, Lanes lanes) throws InterruptedException {
         target.endWhenSilent();
         vitals.enter(Phase.FOLLOWING);
+        applier.ahead().ifPresent(feed::requireSourceHas);
         try (Cursor cursor = feed.from(state.number(), applier.position());
-                Recopier recopier = new Recopier(feed.source(), target, state, this::recopying)) {
+                Recopier recopier = new Recopier(feed.source(), target, state, lanes, this::recopying)) {
             LOG.info("Following the binlog from {}", applier.position());
             target.stale().refresh();
             while (true) {
@@ -57,16 +62,28 @@ final class Follower {
                 if (goal != null
                         && applier.position().reaches(goal)
                         && target.stale().isEmpty()) {
+                    applier.drain();
                     return applier.position();
                 }
                 long asked = Instant.now().getEpochSecond();
                 boolean idle = feed.isIdle();
-                List<Transaction> batch = cursor.take(target.stale().isEmpty() ? LOOK_EVERY : LOOK_WHILE_STALE);
+                List<Transaction> batch = cursor.take(
+                        ParallelApplier.batchBytes(),
+                        applier.isBusy() ? Duration.ZERO : target.stale().isEmpty() ? LOOK_EVERY : LOOK_WHILE_STALE);
                 try {
                     apply(batch, recopier);
                 } finally {
                     batch.forEach(transaction -> transaction.rows().close());
                 }
+                if (batch.isEmpty()) {
+                    applier.drain();
+                }
+                feed.applied(applier.position());
+                cursor.release(applier.position());
+                if (!applier.isBusy()) {
+                    vitals.fresh(feed.localSeconds(newest));
+                }
+                report();
                 if (batch.isEmpty() && idle && feed.isIdle()) {
                     vitals.fresh(asked + 1);
                 }
@@ -81,17 +98,21 @@ final class Follower {
                 advance(recopier);
             }
             List<Transaction> part = batch.subList(done, done + recopier.admit(batch.subList(done, batch.size())));
-            vitals.fresh(feed.localSeconds(part.get(0).epochSeconds()));
+            long oldest = feed.localSeconds(part.get(0).epochSeconds());
+            if (!applier.isBusy()) {
+                vitals.fresh(oldest);
+            }
             applier.apply(part);
-            feed.applied(applier.position());
-            long newest = part.get(part.size() - 1).epochSeconds();
-            vitals.fresh(feed.localSeconds(newest));
-            report(newest);
+            vitals.fresh(oldest);
+            newest = part.get(part.size() - 1).epochSeconds();
             done += part.size();
         }
     }
 
     private void advance(Recopier recopier) {
+        if (!target.stale().isEmpty()) {
+            applier.drain();
+        }
         try {
             recopier.advance(applier.position());
         } catch (StopException e) {
@@ -109,11 +130,14 @@ final class Follower {
         if (System.nanoTime() - looked >= LOOK_EVERY.toNanos()) {
             looked = System.nanoTime();
             target.session().doing("waiting for changes");
-            target.stale().refresh();
+            if (target.stale().hasNews()) {
+                applier.drain();
+                target.stale().refresh();
+            }
         }
     }
 
-    private void report(long newest) {
+    private void report() {
         if (applier.rows() > reportedRows && System.nanoTime() - reported >= REPORT_EVERY.toNanos()) {
             LOG.info(
                     "Applied {} row changes, up to {}, which the source logged at {}",

@@ -2,11 +2,13 @@ package io.tidewire.replicator;
 
 import static java.util.Objects.requireNonNull;
 
+import io.tidewire.replicator.apply.Lanes;
+import io.tidewire.replicator.apply.ParallelApplier;
+import io.tidewire.replicator.apply.Writers;
 import io.tidewire.replicator.check.Check;
 import io.tidewire.replicator.check.Findings;
 import io.tidewire.replicator.schema.Selection;
 import io.tidewire.replicator.server.Backoff;
-import io.tidewire.replicator.server.Processes;
 import io.tidewire.replicator.server.RetryException;
 import io.tidewire.replicator.server.ServerUrl;
 import io.tidewire.replicator.server.Session;
@@ -44,6 +46,7 @@ public final class Replicator {
      * What to replicate.
      *
      * @param untilCaughtUp whether to return once all that the source held at the start is applied
+     *
      */
     public record Settings(
             ServerUrl source,
@@ -51,7 +54,8 @@ public final class Replicator {
             String task,
             Selection selection,
             boolean untilCaughtUp,
-            SpoolSettings spool) {}
+            SpoolSettings spool,
+            Writers writers) {}
 
     private final Settings settings;
     private final Vitals vitals = new Vitals();
@@ -61,8 +65,6 @@ public final class Replicator {
     private @Nullable Position goal;
     /** The stored position, as the last attempt found it. */
     private Optional<Position> found = Optional.empty();
-    /** The last of our sessions that held the task. */
-    private Processes.@Nullable Identity holder;
 
     private boolean tookOver;
 
@@ -96,10 +98,11 @@ public final class Replicator {
     }
 
     private Position keepTrying(Watch watch) throws InterruptedException {
+        TargetSessions sessions = new TargetSessions(settings.target(), watch);
         while (true) {
             long began = System.nanoTime();
             try {
-                return attempt(watch);
+                return attempt(watch, sessions);
             } catch (RetryException e) {
                 String message = String.valueOf(e.getMessage());
                 if (!answered) {
@@ -116,14 +119,12 @@ public final class Replicator {
         }
     }
 
-    private Position attempt(Watch watch) throws InterruptedException {
+    private Position attempt(Watch watch, TargetSessions sessions) throws InterruptedException {
         Feed reading = feed != null ? feed : start();
-        try (Session writing = new Session("target", settings.target())) {
-            Processes.Identity self = new Processes(writing).self();
-            watch.watch(writing, self);
-            Target.prepare(writing);
-            TaskState state = new TaskState(writing, settings.task(), () -> whileWaiting(writing, watch, reading));
-            holder = self;
+        try (Session writing = sessions.open()) {
+            sessions.endOthers(writing);
+            TaskState state =
+                    new TaskState(writing, settings.task(), () -> whileWaiting(writing, sessions, watch, reading));
             tookOver = false;
             watch.speakForTask(true);
             Optional<Position> stored = state.resume(reading.source());
@@ -132,12 +133,22 @@ public final class Replicator {
                 backoff.reset();
             }
             Target target = new Target(reading.source(), writing, state);
-            Position from = stored.orElseGet(() -> new FirstCopy(reading.source(), target, state).run(position -> {
-                vitals.enter(Phase.COPYING);
-                vitals.fresh(Instant.now().getEpochSecond());
-                reading.restart(state.number(), position);
-            }));
-            return new Follower(reading, target, state, vitals, from).follow(goal);
+            try (Lanes lanes = new Lanes(writing, state, settings.writers().count(), sessions::open)) {
+                Position from =
+                        stored.orElseGet(() -> new FirstCopy(reading.source(), target, state, lanes).run(position -> {
+                            vitals.enter(Phase.COPYING);
+                            vitals.fresh(Instant.now().getEpochSecond());
+                            reading.restart(state.number(), position);
+                        }));
+                ParallelApplier applier = new ParallelApplier(
+                        reading.source(),
+                        target,
+                        state,
+                        from,
+                        lanes,
+                        settings.writers().smallestWindow());
+                return new Follower(reading, target, state, vitals, applier).follow(goal, lanes);
+            }
         }
     }
 
@@ -177,14 +188,8 @@ public final class Replicator {
      * Another session holds the task. If no live replicator is behind it, it may still run a DDL for hours, so this one
      * reads the binlog and keeps the status meanwhile.
      */
-    private void whileWaiting(Session writing, Watch watch, Feed reading) {
-        Processes processes = new Processes(writing);
-        Processes.Identity ours = holder;
-        if (ours != null) {
-            processes.endIfIdle(ours);
-        }
-        boolean unattended =
-                (ours != null && processes.isWorking(ours)) || !TaskStatus.isAttended(writing, settings.task());
+    private void whileWaiting(Session writing, TargetSessions sessions, Watch watch, Feed reading) {
+        boolean unattended = sessions.endOthers(writing) || !TaskStatus.isAttended(writing, settings.task());
         if (unattended && !tookOver) {
             tookOver = true;
             vitals.enter(Phase.WAITING);

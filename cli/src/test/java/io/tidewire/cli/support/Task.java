@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import io.tidewire.replicator.Replicator;
+import io.tidewire.replicator.apply.Writers;
 import io.tidewire.replicator.json.Records;
 import io.tidewire.replicator.schema.Selection;
 import io.tidewire.replicator.server.ServerUrl;
@@ -29,6 +30,7 @@ public final class Task implements AutoCloseable {
     public final Server target;
     public final String targetUrl;
     public final String database;
+    private Writers writers = new Writers(Writers.DEFAULT_COUNT);
 
     /** Straight to the target. */
     public Task(Server source, Server target, String database) {
@@ -41,6 +43,12 @@ public final class Task implements AutoCloseable {
         this.targetUrl = targetUrl;
         this.database = database;
         source.execute("CREATE DATABASE IF NOT EXISTS " + database + " CHARACTER SET utf8mb4");
+    }
+
+    /** From now on, a run in this JVM spreads even a few transactions over lanes. */
+    public Task inLanes() {
+        writers = new Writers(Writers.DEFAULT_COUNT, 1);
+        return this;
     }
 
     /** Runs a script on one new connection to the source. */
@@ -83,7 +91,8 @@ public final class Task implements AutoCloseable {
                         database,
                         selection(excludedTables),
                         true,
-                        new SpoolSettings(Tidewire.SPOOLS, 1L << 30)))
+                        new SpoolSettings(Tidewire.SPOOLS, 1L << 30),
+                        writers))
                 .run();
     }
 

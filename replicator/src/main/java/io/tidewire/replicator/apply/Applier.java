@@ -14,6 +14,7 @@ import io.tidewire.replicator.server.StopException;
 import io.tidewire.replicator.source.Position;
 import io.tidewire.replicator.source.Source;
 import io.tidewire.replicator.source.SourceStatement;
+import io.tidewire.replicator.state.LaneLog;
 import io.tidewire.replicator.state.PreparedXa;
 import io.tidewire.replicator.state.TaskState;
 import io.tidewire.replicator.target.Target;
@@ -22,9 +23,11 @@ import java.util.Optional;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
 
 /** Applies source transactions to the target, whole and in order, each in the same commit as the progress past it. */
-public final class Applier {
+final class Applier {
+
     private final Source source;
     private final Target target;
     private final TaskState state;
@@ -34,30 +37,48 @@ public final class Applier {
     private final RowWriter careful;
     private Position position;
     private long rows;
+    private LaneLog.@Nullable Ahead ahead;
 
-    public Applier(Source source, Target target, TaskState state, Position position) {
+    Applier(Source source, Target target, TaskState state, Position position) {
         this.source = source;
         this.target = target;
         this.state = state;
         this.position = position;
         prepared = new PreparedXa(state);
         ddl = new DdlApplier(source, target, state);
-        decoder = new RowDecoder(source, target::follows, target::table);
+        decoder = new RowDecoder(source, target);
         careful = new RowWriter(target.session());
     }
 
     /** The stored position. */
-    public Position position() {
+    Position position() {
         return position;
     }
 
     /** How many row changes it has committed. */
-    public long rows() {
+    long rows() {
         return rows;
     }
 
+    /** Says which of the next transactions lanes have applied already. */
+    void passOver(Optional<LaneLog.Ahead> applied) {
+        ahead = applied.orElse(null);
+    }
+
+    Optional<Position> ahead() {
+        return Optional.ofNullable(ahead).map(LaneLog.Ahead::end);
+    }
+
+    /** Stores the position after a window that lanes have applied. */
+    void pass(Position end, long changes) {
+        target.session().doing("applying rows");
+        state.transact(() -> state.store(end));
+        position = end;
+        rows += changes;
+    }
+
     /** Applies transactions that follow the stored position. If it stops at one, all before that one are applied. */
-    public void apply(List<Transaction> transactions) {
+    void apply(List<Transaction> transactions) {
         int start = 0;
         for (int i = 0; i < transactions.size(); i++) {
             Transaction transaction = transactions.get(i);
@@ -121,7 +142,7 @@ public final class Applier {
         }
         target.session().doing("applying rows");
         try {
-            BatchWriter writer = new BatchWriter(target.session(), careful);
+            BatchWriter writer = new BatchWriter(target.session(), careful, false);
             commit(batch, writer::write, writer::finish);
         } catch (StopException somewhere) {
             target.session().restoreSettings();
@@ -148,9 +169,15 @@ public final class Applier {
         });
         position = next;
         rows += changes.get();
+        if (ahead != null && position.reaches(ahead.end())) {
+            ahead = null;
+        }
     }
 
     private void forEachChange(Transaction transaction, Consumer<RowChange> consumer) {
+        if (ahead != null && ahead.done().has(transaction)) {
+            return;
+        }
         switch (transaction.ending()) {
             case COMMIT -> decoder.decode(transaction.rows(), consumer);
             case XA_PREPARE -> prepared.store(transaction.xid(), transaction.rows());

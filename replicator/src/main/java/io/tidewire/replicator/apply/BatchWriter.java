@@ -1,8 +1,8 @@
 package io.tidewire.replicator.apply;
 
 import io.tidewire.replicator.schema.RowChange;
-import io.tidewire.replicator.schema.TableName;
 import io.tidewire.replicator.schema.TargetTable;
+import io.tidewire.replicator.server.Flavor;
 import io.tidewire.replicator.server.Session;
 import java.util.LinkedHashMap;
 import java.util.Map;
@@ -13,23 +13,34 @@ import java.util.Map;
  * {@link StopException} that names no row; the caller then rolls back and uses a {@link RowWriter}.
  */
 final class BatchWriter {
+    /** How much of a transaction of any size is folded at a time. */
     private static final long HELD_BYTES = 4 << 20;
+    /** With more keys than this part of a table, InnoDB's optimizer may scan it, and wait for each locked row. */
+    private static final int SAFE_PART = 20;
+
+    private final Session session;
+    private final boolean inLane;
 
     private final Pipeline pipeline;
     private final RowStatements statements;
     private final RowWriter careful;
-    private final Map<TableName, NetChanges> held = new LinkedHashMap<>();
+    private final Map<TargetTable, NetChanges> held = new LinkedHashMap<>();
+    private final int statementBytes;
     private long heldBytes;
 
-    BatchWriter(Session session, RowWriter careful) {
+    /** A lane has its changes in memory anyway, and must keep off the rows of other lanes. */
+    BatchWriter(Session session, RowWriter careful, boolean inLane) {
+        this.session = session;
+        this.inLane = inLane;
         this.careful = careful;
+        statementBytes = careful.statementBytes();
         pipeline = new Pipeline(session);
-        statements = new RowStatements(pipeline, new Literals(session.flavor(), null), session.flavor());
+        statements = new RowStatements(pipeline, new Literals(session.flavor(), null), session);
     }
 
     void write(RowChange change) {
         TargetTable table = change.table();
-        if (change.size() > careful.statementBytes()
+        if (change.size() > statementBytes
                 || table.hasDoubtfulColumns()
                 || table.isSequence()
                 || !table.looseKeys().isEmpty()) {
@@ -39,13 +50,24 @@ final class BatchWriter {
             release();
             statements.change(change);
         } else {
-            held.computeIfAbsent(table.name(), name -> new NetChanges(table, statements, careful.statementBytes()))
+            held.computeIfAbsent(
+                            table, key -> new NetChanges(table, statements, statementBytes, () -> keysPerDelete(table)))
                     .add(change);
             heldBytes += change.size();
-            if (heldBytes > HELD_BYTES) {
+            if (heldBytes > HELD_BYTES && !inLane) {
                 release();
             }
         }
+    }
+
+    private int keysPerDelete(TargetTable table) {
+        if (!inLane || session.flavor() == Flavor.TIDB) {
+            return NetChanges.KEYS_PER_DELETE;
+        }
+        long rows = session.row("EXPLAIN FORMAT=TRADITIONAL SELECT * FROM "
+                        + table.name().quoted())
+                .number(session.flavor() == Flavor.MARIADB ? 8 : 9);
+        return (int) Math.max(1, Math.min(NetChanges.KEYS_PER_DELETE, rows / SAFE_PART));
     }
 
     private void release() {

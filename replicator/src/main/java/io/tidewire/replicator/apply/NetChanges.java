@@ -11,31 +11,34 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
+import java.util.function.IntSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The net effect of a run of changes to one table: the rows that go, and the rows that come. An update is both. All
- * deletes run before any insert, so unique values can change hands in any order.
+ * The net effect of a run of changes to one table: the rows that go, and the rows that come. An update is both,
+ * unless it can be made in place. All deletes run before any insert, so unique values can change hands in any order.
  *
  * <p>Rows are told apart by the bytes of their keys. That is right under any collation, because an image has a key as it
  * is stored: a row that goes from 'a' to 'A' is one that goes and one that comes.
  */
 final class NetChanges {
     /** Longer conditions make optimizers give up on the index. */
-    private static final int KEYS_PER_DELETE = 500;
+    static final int KEYS_PER_DELETE = 500;
 
     private static final int ROWS_PER_INSERT = 2_000;
 
     private final TargetTable table;
     private final RowStatements statements;
     private final int statementBytes;
+    private final IntSupplier keysPerDelete;
     private final Map<Object, Row> going = new LinkedHashMap<>();
     private final Map<Object, Row> coming = new LinkedHashMap<>();
 
     /** Rows that came and went. The source had no row with such a key, so the target must have none. */
     private final Map<Object, Row> passing = new LinkedHashMap<>();
 
-    NetChanges(TargetTable table, RowStatements statements, int statementBytes) {
+    NetChanges(TargetTable table, RowStatements statements, int statementBytes, IntSupplier keysPerDelete) {
+        this.keysPerDelete = keysPerDelete;
         this.table = table;
         this.statements = statements;
         this.statementBytes = statementBytes;
@@ -71,6 +74,9 @@ final class NetChanges {
     }
 
     private Object key(Row row) {
+        if (table.key().size() == 1) {
+            return ByteBuffer.wrap((byte[]) requireNonNull(row.get(table.key().get(0))));
+        }
         List<ByteBuffer> parts = new ArrayList<>(table.key().size());
         for (int column : table.key()) {
             parts.add(ByteBuffer.wrap((byte[]) requireNonNull(row.get(column))));
@@ -81,8 +87,19 @@ final class NetChanges {
     /** Writes the statements for all that it holds. */
     void release() {
         passing.keySet().removeIf(key -> going.containsKey(key) || coming.containsKey(key));
-        inChunks(going, KEYS_PER_DELETE, rows -> statements.deleteByKey(table, rows, rows.size()));
-        inChunks(passing, KEYS_PER_DELETE, rows -> statements.deleteByKey(table, rows, 0));
+        Map<Object, Row> staying = new LinkedHashMap<>();
+        going.entrySet().removeIf(old -> {
+            Row now = coming.get(old.getKey());
+            boolean stays = now != null && statements.canOverwrite(table, old.getValue(), now);
+            if (stays) {
+                staying.put(old.getKey(), coming.remove(old.getKey()));
+            }
+            return stays;
+        });
+        int keys = going.size() > 1 || passing.size() > 1 ? keysPerDelete.getAsInt() : 1;
+        inChunks(going, keys, rows -> statements.deleteByKey(table, rows, rows.size()));
+        inChunks(passing, keys, rows -> statements.deleteByKey(table, rows, 0));
+        inChunks(staying, ROWS_PER_INSERT, rows -> statements.overwrite(table, rows));
         inChunks(coming, ROWS_PER_INSERT, rows -> statements.insert(table, rows));
     }
 

@@ -10,6 +10,7 @@ import io.tidewire.replicator.schema.RowChange;
 import io.tidewire.replicator.schema.Sequences;
 import io.tidewire.replicator.schema.TargetTable;
 import io.tidewire.replicator.server.Flavor;
+import io.tidewire.replicator.server.Session;
 import io.tidewire.replicator.server.Sql;
 import java.math.BigInteger;
 import java.util.List;
@@ -23,11 +24,14 @@ final class RowStatements {
     private final Pipeline pipeline;
     private final Literals literals;
     private final Flavor target;
+    /** Where the new row can be named, VALUES() gives a warning. */
+    private final boolean hasRowAlias;
 
-    RowStatements(Pipeline pipeline, Literals literals, Flavor target) {
+    RowStatements(Pipeline pipeline, Literals literals, Session session) {
         this.pipeline = pipeline;
         this.literals = literals;
-        this.target = target;
+        target = session.flavor();
+        hasRowAlias = target == Flavor.MYSQL && session.version() >= 80019;
     }
 
     /** One INSERT for rows that have the same columns. Absent columns take their defaults, as on the source. */
@@ -39,13 +43,53 @@ final class RowStatements {
             pipeline.statement(0).add("DO SETVAL(").add(table.quotedName()).add("," + last + ")");
             return;
         }
-        int[] written = IntStream.range(0, table.columns().size())
-                .filter(i -> first.has(i) && !table.columns().get(i).generated())
+        insert(pipeline.statement(rows.size()), table, rows, written(table, first));
+    }
+
+    /** Whether {@link #overwrite} can make the second row of the first, and surely changes something. */
+    boolean canOverwrite(TargetTable table, Row before, Row after) {
+        if (!table.hasOnlyItsKey() || !table.isWhole(after)) {
+            return false;
+        }
+        for (int i = 0; i < table.columns().size(); i++) {
+            Column column = table.columns().get(i);
+            boolean exact = column.family() != Family.JSON
+                    && column.family() != Family.ENUM
+                    && column.family() != Family.FLOATING;
+            if (exact && !column.generated() && before.knows(i) && !after.agrees(before, i)) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    /** One statement that changes rows in place. Each counts twice, but only if it was there and was different. */
+    void overwrite(TargetTable table, List<Row> rows) {
+        int[] written = written(table, rows.get(0));
+        SqlBuffer sql = pipeline.statement(2L * rows.size());
+        insert(sql, table, rows, written);
+        String separator = (hasRowAlias ? " AS tidewire_new" : "") + " ON DUPLICATE KEY UPDATE ";
+        for (int column : written) {
+            if (!table.key().contains(column) || table.columns().get(column).updatesItself()) {
+                byte[] name = table.quotedColumn(column);
+                sql.add(separator)
+                        .add(name)
+                        .add(hasRowAlias ? "=tidewire_new." : "=VALUES(")
+                        .add(name)
+                        .add(hasRowAlias ? "" : ")");
+                separator = ",";
+            }
+        }
+    }
+
+    private static int[] written(TargetTable table, Row row) {
+        return IntStream.range(0, table.columns().size())
+                .filter(i -> row.has(i) && !table.columns().get(i).generated())
                 .toArray();
-        SqlBuffer sql = pipeline.statement(rows.size())
-                .add("INSERT INTO ")
-                .add(table.quotedName())
-                .add('(');
+    }
+
+    private void insert(SqlBuffer sql, TargetTable table, List<Row> rows, int[] written) {
+        sql.add("INSERT INTO ").add(table.quotedName()).add('(');
         for (int i = 0; i < written.length; i++) {
             sql.add(i == 0 ? "" : ",").add(table.quotedColumn(written[i]));
         }

@@ -144,7 +144,7 @@ public final class RowWriter {
 
     private RowStatements statements(Pipeline pipeline, TargetTable table, long size) {
         Function<byte[], String> stash = size > session.maxPacket() / 8 ? value -> stash(table, value) : null;
-        return new RowStatements(pipeline, new Literals(session.flavor(), stash), session.flavor());
+        return new RowStatements(pipeline, new Literals(session.flavor(), stash), session);
     }
 
     /** Escaping can double a value, so one that fills most of a packet goes ahead in pieces, into user variables. */

@@ -26,6 +26,11 @@ public final class EventBuffer implements AutoCloseable {
         return size;
     }
 
+    /** Whether it stays readable after it is closed. */
+    public boolean isInMemory() {
+        return file == null;
+    }
+
     void add(Event event) {
         append(ByteBuffer.allocate(4).putInt(event.length()).array(), 4);
         append(event.data(), event.length());

@@ -11,52 +11,89 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
-import java.util.function.Function;
-import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
 
 /** Turns a transaction's events into row changes, by the definitions that hold at its place in the binlog. */
 public final class RowDecoder {
+    private static final int MOST_MAPS = 20_000;
+
+    /** The tables that rows are for. */
+    public interface Tables {
+        /** The rows of the others are passed over. */
+        boolean follows(TableName name);
+
+        TargetTable table(TableName name);
+
+        /** Changes whenever an earlier answer may no longer hold. */
+        long generation();
+    }
+
+    /** A table map, and once rows have needed it, the definition that it was found to agree with. */
+    private static final class Mapped {
+        final Event event;
+        final TableName name;
+        final boolean followed;
+
+        @Nullable
+        TargetTable table;
+
+        List<LoggedType> types = List.of();
+
+        Mapped(Event event, TableName name, boolean followed) {
+            this.event = event;
+            this.name = name;
+            this.followed = followed;
+        }
+    }
+
     private final Source source;
-    private final Predicate<TableName> followed;
-    private final Function<TableName, TargetTable> tables;
-    private final Map<TableName, Checked> checked = new HashMap<>();
+    private final Tables tables;
+    /** By table id. Each statement logs its maps again, mostly unchanged. */
+    private final Map<Long, Mapped> maps = new HashMap<>();
 
-    /** A table map that was found to agree with a definition. Each statement logs its maps again. */
-    private record Checked(byte[] map, TargetTable table, List<LoggedType> types) {}
+    private long generation;
 
-    /** The rows of tables that are not followed are passed over. */
-    public RowDecoder(Source source, Predicate<TableName> followed, Function<TableName, TargetTable> tables) {
-        this.followed = followed;
+    public RowDecoder(Source source, Tables tables) {
         this.source = source;
         this.tables = tables;
     }
 
     public void decode(EventBuffer events, Consumer<RowChange> out) {
-        Map<Long, Event> maps = new HashMap<>();
+        if (generation != tables.generation() || maps.size() > MOST_MAPS) {
+            generation = tables.generation();
+            maps.clear();
+        }
         events.forEach(event -> {
-            if (event.type() == Event.TABLE_MAP) {
-                maps.put(TableMap.tableId(event), event);
-                return;
-            }
-            Event map = requireNonNull(maps.get(TableMap.tableId(event)));
-            TableName name = source.normal(TableMap.name(map));
-            if (followed.test(name)) {
-                Checked known = check(name, map);
-                RowsEvent.read(event, source.flavor(), known.types(), known.table(), out);
+            long id = TableMap.tableId(event);
+            Mapped known = maps.get(id);
+            if (event.type() != Event.TABLE_MAP) {
+                read(event, requireNonNull(known), out);
+            } else if (known == null
+                    || !Arrays.equals(
+                            known.event.data(),
+                            Event.HEADER,
+                            known.event.length(),
+                            event.data(),
+                            Event.HEADER,
+                            event.length())) {
+                TableName name = source.normal(TableMap.name(event));
+                maps.put(id, new Mapped(event, name, tables.follows(name)));
             }
         });
     }
 
-    private Checked check(TableName name, Event event) {
-        byte[] map = Arrays.copyOfRange(event.data(), Event.HEADER + 8, event.length());
-        Checked known = checked.get(name);
-        TargetTable table = tables.apply(name);
-        if (known == null || !known.table().equals(table) || !Arrays.equals(known.map(), map)) {
-            TableMap parsed = new TableMap(event);
-            parsed.check(source, table.original(), table.notes());
-            known = new Checked(map, table, parsed.types());
-            checked.put(name, known);
+    private void read(Event rows, Mapped map, Consumer<RowChange> out) {
+        if (!map.followed) {
+            return;
         }
-        return known;
+        TargetTable table = map.table;
+        if (table == null) {
+            table = tables.table(map.name);
+            TableMap parsed = new TableMap(map.event);
+            parsed.check(source, table.original(), table.notes());
+            map.types = parsed.types();
+            map.table = table;
+        }
+        RowsEvent.read(rows, source.flavor(), map.types, table, out);
     }
 }

@@ -15,9 +15,18 @@ import org.jspecify.annotations.Nullable;
 
 /** A table of the target, with what writing to it needs worked out once. Immutable. */
 public final class TargetTable {
+    /**
+     * A table's part in foreign keys.
+     *
+     * @param parent whether its changes cascade to another
+     * @param ordered whether a cascade may change its rows or be held back by them, which the binlog does not show
+     */
+    public record Cascades(boolean parent, boolean ordered, List<StampedCascade> stamped) {}
+
     private final Table definition;
     private final List<Integer> key;
-    private final boolean cascadingParent;
+
+    private final boolean onlyItsKey;
     private final BitSet indexed = new BitSet();
     private final BitSet doubtful = new BitSet();
     private final byte[] quotedName;
@@ -26,7 +35,7 @@ public final class TargetTable {
     private final Notes notes;
     private final Table original;
     private final List<@Nullable UnaryOperator<byte[]>> conversions = new ArrayList<>();
-    private final List<StampedCascade> stampedCascades;
+    private final Cascades cascades;
     private final List<ForeignKey> looseKeys;
     private final List<Notes.Mark> lackingDefaults;
 
@@ -40,11 +49,13 @@ public final class TargetTable {
             Table definition,
             Notes notes,
             BiFunction<Column, Column, @Nullable UnaryOperator<byte[]>> conversion,
-            boolean cascadingParent,
-            List<StampedCascade> stampedCascades,
+            Cascades cascades,
             boolean otherKind) {
         this.notes = notes;
-        this.stampedCascades = stampedCascades;
+        this.cascades = cascades;
+
+        onlyItsKey = !definition.key().isEmpty()
+                && definition.indexes().stream().filter(Index::unique).count() == 1;
         original = notes.over(definition);
         lackingDefaults = notes.marks(Notes.Kind.DEFAULT_LEFT_OUT);
         looseKeys = notes.columns().isEmpty()
@@ -54,7 +65,7 @@ public final class TargetTable {
                                 foreign.cascades() && foreign.columns().stream().anyMatch(this::matchesMoreOnSource))
                         .toList();
         this.definition = definition;
-        this.cascadingParent = cascadingParent;
+
         key = definition.key();
         quotedName = definition.name().quoted().getBytes(UTF_8);
         quotedColumns = definition.columns().stream()
@@ -117,7 +128,7 @@ public final class TargetTable {
     }
 
     public List<StampedCascade> stampedCascades() {
-        return stampedCascades;
+        return cascades.stamped();
     }
 
     /** The cascading foreign keys whose values the source may take for equal where the target does not. */
@@ -171,7 +182,17 @@ public final class TargetTable {
     }
 
     boolean isCascadingParent() {
-        return cascadingParent;
+        return cascades.parent();
+    }
+
+    /** See {@link Cascades#ordered}. */
+    public boolean hasOrderedKeys() {
+        return cascades.ordered();
+    }
+
+    /** Whether it has a key, and no other unique index. */
+    public boolean hasOnlyItsKey() {
+        return onlyItsKey;
     }
 
     public boolean isIndexed(int column) {

@@ -35,10 +35,12 @@ public final class Processes {
         return command(other).filter(command -> !command.equals("Sleep")).isPresent();
     }
 
-    /** Ends a session of ours that we have given up, unless it still runs a statement. */
-    public void endIfIdle(Identity other) {
+    /** Ends a session of ours that we have given up, unless it still runs a statement, and says whether it is ended. */
+    public boolean endIfIdle(Identity other) {
+        Optional<String> command = command(other);
+        boolean idle = command.equals(Optional.of("Sleep"));
         try {
-            if (command(other).equals(Optional.of("Sleep"))) {
+            if (idle) {
                 session.execute("KILL " + other.id());
             }
         } catch (ServerError e) {
@@ -46,6 +48,7 @@ public final class Processes {
                 throw e;
             }
         }
+        return idle || command.isEmpty();
     }
 
     /** What the statement that starts with this comment is doing, if a session runs it. */

@@ -58,6 +58,8 @@ public final class Session implements AutoCloseable {
     private int timeoutMillis = LOGIN_TIMEOUT_MILLIS;
     private volatile @Nullable Call pending;
     private volatile @Nullable String abandoned;
+    private volatile boolean closed;
+    private int maxPacket;
 
     /** What the server reported for one statement. An UPDATE counts the rows that it found, changed or not. */
     public record Outcome(long rows, int warnings) {}
@@ -75,6 +77,7 @@ public final class Session implements AutoCloseable {
         connection = call(() -> DriverManager.getConnection("jdbc:mysql://" + url.address() + "/", properties(url)));
         try {
             query("SHOW SESSION VARIABLES").forEach(row -> variables.put(row.text(0), row.text(1)));
+            maxPacket = Integer.parseInt(variable("max_allowed_packet"));
             keep("character_set_client=utf8mb4 collation_connection=utf8mb4_general_ci time_zone='+00:00'");
             keep("sql_mode='" + SQL_MODE + "' autocommit=1 completion_type=0 sql_notes=1 sql_quote_show_create=1");
             keep("sql_select_limit=18446744073709551615 sql_big_selects=1 sql_safe_updates=0 sql_auto_is_null=0");
@@ -150,6 +153,11 @@ public final class Session implements AutoCloseable {
         return Optional.ofNullable(pending);
     }
 
+    /** Any thread may ask. */
+    public boolean isClosed() {
+        return closed || abandoned != null;
+    }
+
     /** Makes the waiting call fail with this cause. Any thread may call it. */
     public void abandon(String cause) {
         abandoned = cause;
@@ -200,7 +208,7 @@ public final class Session implements AutoCloseable {
     }
 
     public int maxPacket() {
-        return Integer.parseInt(variable("max_allowed_packet"));
+        return maxPacket;
     }
 
     /** Runs a query. With parameters, each ? of the text stands for one. */
@@ -351,6 +359,7 @@ public final class Session implements AutoCloseable {
     /** Closes the connection, also in the middle of a result. The server rolls back an open transaction. */
     @Override
     public void close() {
+        closed = true;
         try {
             NativeSession session =
                     (NativeSession) connection.unwrap(JdbcConnection.class).getSession();

@@ -3,6 +3,7 @@ package io.tidewire.replicator.snapshot;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
+import io.tidewire.replicator.apply.Lanes;
 import io.tidewire.replicator.ddl.DdlRunner;
 import io.tidewire.replicator.ddl.Jobs;
 import io.tidewire.replicator.ddl.Plan;
@@ -43,6 +44,7 @@ final class Copier {
     private final Source source;
     private final Target target;
     private final TaskState state;
+    private final Lanes lanes;
     private final Snapshot snapshot;
     private final DdlRunner runner;
     private final Translator translator;
@@ -53,10 +55,11 @@ final class Copier {
     private final Map<TableName, Plan> plans = new HashMap<>();
 
     /** Stops, with nothing written, at what the target cannot take. The replaced names are dropped if they are the task's. */
-    Copier(Source source, Target target, TaskState state, Snapshot snapshot, Set<TableName> replaced) {
+    Copier(Source source, Target target, TaskState state, Lanes lanes, Snapshot snapshot, Set<TableName> replaced) {
         this.source = source;
         this.target = target;
         this.state = state;
+        this.lanes = lanes;
         this.snapshot = snapshot;
         this.replaced = replaced;
         runner = new DdlRunner(source, target);
@@ -115,7 +118,8 @@ final class Copier {
         for (Table table : snapshot.tables()) {
             String progress = ++done + " of " + snapshot.tables().size();
             snapshot.read(table, session -> {
-                long rows = new TableCopy(session, target.session(), table, target.table(source.normal(table.name())))
+                long rows = new TableCopy(
+                                session, target.session(), lanes, table, target.table(source.normal(table.name())))
                         .run();
                 LOG.info("Copied {} ({}): {} rows", table.name(), progress, rows);
             });

@@ -1,5 +1,6 @@
 package io.tidewire.replicator.snapshot;
 
+import io.tidewire.replicator.apply.Lanes;
 import io.tidewire.replicator.ddl.Translator;
 import io.tidewire.replicator.schema.Catalog;
 import io.tidewire.replicator.schema.TableStop;
@@ -22,11 +23,13 @@ public final class FirstCopy {
     private final Source source;
     private final Target target;
     private final TaskState state;
+    private final Lanes lanes;
 
-    public FirstCopy(Source source, Target target, TaskState state) {
+    public FirstCopy(Source source, Target target, TaskState state, Lanes lanes) {
         this.source = source;
         this.target = target;
         this.state = state;
+        this.lanes = lanes;
     }
 
     /** Gives the position from which the binlog is to be applied. The consumer hears it before any row is copied. */
@@ -41,7 +44,7 @@ public final class FirstCopy {
                 LOG.warn("No database of the source matches {} yet", source.selection());
             }
             Copier copier = new Copier(
-                    source, target, state, snapshot, target.ownership().all());
+                    source, target, state, lanes, snapshot, target.ownership().all());
             state.start(source);
             started.accept(snapshot.position());
             Translator translator = new Translator(source, target);

@@ -1,5 +1,6 @@
 package io.tidewire.replicator.snapshot;
 
+import io.tidewire.replicator.apply.Lanes;
 import io.tidewire.replicator.binlog.Transaction;
 import io.tidewire.replicator.schema.Catalog;
 import io.tidewire.replicator.schema.CopyAgain;
@@ -36,6 +37,7 @@ public final class Recopier implements AutoCloseable {
     private final Source source;
     private final Target target;
     private final TaskState state;
+    private final Lanes lanes;
     private final Consumer<Runnable> whileCopying;
     private @Nullable Snapshot snapshot;
     private Set<TableName> taken = Set.of();
@@ -50,10 +52,11 @@ public final class Recopier implements AutoCloseable {
     private final Backoff backoff = new Backoff(Duration.ofMinutes(1));
 
     /** The last argument runs the work that it is given. */
-    public Recopier(Source source, Target target, TaskState state, Consumer<Runnable> whileCopying) {
+    public Recopier(Source source, Target target, TaskState state, Lanes lanes, Consumer<Runnable> whileCopying) {
         this.source = source;
         this.target = target;
         this.state = state;
+        this.lanes = lanes;
         this.whileCopying = whileCopying;
     }
 
@@ -154,7 +157,7 @@ public final class Recopier implements AutoCloseable {
 
     private void copy(Snapshot open) {
         LOG.info("Copying {} again at {}", new TreeSet<>(taken), open.position());
-        new Copier(source, target, state, open, taken).copy();
+        new Copier(source, target, state, lanes, open, taken).copy();
         state.transact(() -> target.stale().remove(taken));
     }
 

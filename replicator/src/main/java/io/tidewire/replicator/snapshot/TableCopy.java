@@ -1,5 +1,6 @@
 package io.tidewire.replicator.snapshot;
 
+import io.tidewire.replicator.apply.Lanes;
 import io.tidewire.replicator.apply.RowChunks;
 import io.tidewire.replicator.apply.RowWriter;
 import io.tidewire.replicator.json.JsonText;
@@ -29,6 +30,7 @@ final class TableCopy {
 
     private final Session from;
     private final Session to;
+    private final Lanes lanes;
     private final Table original;
     private final TargetTable twin;
     private final boolean jsonTypes;
@@ -37,9 +39,10 @@ final class TableCopy {
     private long rows;
     private boolean doubts;
 
-    TableCopy(Session from, Session to, Table original, TargetTable twin) {
+    TableCopy(Session from, Session to, Lanes lanes, Table original, TargetTable twin) {
         this.from = from;
         this.to = to;
+        this.lanes = lanes;
         this.original = original;
         this.twin = twin;
         jsonTypes = from.flavor() == Flavor.MYSQL && to.flavor() == Flavor.MYSQL && from.version() >= 80004;
@@ -62,11 +65,17 @@ final class TableCopy {
         to.doing("copying " + original.name());
         RowWriter writer = new RowWriter(to);
         RowChunks chunks = new RowChunks(ROWS_PER_INSERT, writer.statementBytes(), chunk -> {
-            doubts |= writer.insert(twin, chunk);
+            // A small table is not worth more connections, and several large rows at once may not fit the heap.
+            if (rows == 0 || chunk.size() == 1 || lanes.count() == 1 || twin.lacksTransactions()) {
+                doubts |= writer.insert(twin, chunk);
+            } else {
+                lanes.insert(twin, chunk);
+            }
             count(chunk.size());
         });
         from.stream(select.toString(), result -> chunks.add(row(result)));
         chunks.flush();
+        doubts |= !lanes.finish();
         twin.looseKeys().forEach(this::requireExactParents);
         if (!twin.isSequence() && (doubts || twin.hasDoubtfulColumns())) {
             List<String> differences = new RowComparison(from, original, to, twin.definition())

@@ -13,9 +13,9 @@ import java.util.Optional;
 
 /** Takes the transactions after a position out of the spool. One thread uses it. */
 public final class Cursor implements AutoCloseable {
-    private static final long BATCH_BYTES = 4 << 20;
+
     /** About what a transaction's objects take beside its frame. */
-    private static final long OVERHEAD = 1024;
+    private static final long OVERHEAD = 600;
 
     private final Spool spool;
     private final Source source;
@@ -69,21 +69,20 @@ public final class Cursor implements AutoCloseable {
         return transaction;
     }
 
-    /**
-     * As many transactions as are there and fit one batch, or none if none comes in time. All that it gave before must be
-     * committed. The caller closes their rows.
-     */
-    public List<Transaction> take(Duration patience) throws InterruptedException {
+    /** As many transactions as are there and fit so many bytes, or none if none comes in time. The caller closes their rows. */
+    public List<Transaction> take(long bytes, Duration patience) throws InterruptedException {
         if (Thread.interrupted()) {
             throw new InterruptedException();
         }
         List<Transaction> batch = new ArrayList<>();
         try {
-            spool.release(segment);
-            for (long size = 0; size < BATCH_BYTES; ) {
-                Segment next =
-                        spool.await(segment, reader.offset, batch.isEmpty() ? patience.toNanos() : 0, batch.isEmpty());
-                if (next == null || (!next.equals(segment) && !batch.isEmpty())) {
+            for (long size = 0; size < bytes; ) {
+                // The caller hears of the spool's end only when it is prepared to wait, and so has nothing under way.
+                boolean waits = batch.isEmpty() && !patience.isZero();
+                Segment next = reader.offset < segment.size && !batch.isEmpty()
+                        ? segment
+                        : spool.await(segment, reader.offset, waits ? patience.toNanos() : 0, waits);
+                if (next == null) {
                     break;
                 }
                 if (next.equals(segment)) {
@@ -113,7 +112,15 @@ public final class Cursor implements AutoCloseable {
         reader.close();
         reader = new Segment.Reader(next.file);
         segment = next;
-        spool.release(segment);
+    }
+
+    /** Deletes the files that have nothing after a position which is committed. */
+    public void release(Position committed) {
+        try {
+            spool.release(committed, segment);
+        } catch (IOException e) {
+            spool.markDamaged();
+        }
     }
 
     @Override

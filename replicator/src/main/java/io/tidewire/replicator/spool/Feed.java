@@ -133,6 +133,15 @@ public final class Feed implements AutoCloseable {
                 error);
     }
 
+    /** Stops unless the source has all up to a position that the target has a part of. */
+    public void requireSourceHas(Position position) {
+        try (Session session = source.connect()) {
+            Succession.obstacle(source, session, position).ifPresent(obstacle -> {
+                throw WaysOn.stopAt(task, position.toString(), new StopException(obstacle));
+            });
+        }
+    }
+
     /** A spool that is ahead of the source has transactions that the source has lost, or never had. */
     private boolean canGoOnFrom(Position position) {
         try (Session session = source.connect()) {

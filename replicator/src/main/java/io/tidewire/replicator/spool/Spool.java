@@ -197,9 +197,13 @@ final class Spool implements AutoCloseable {
         return null;
     }
 
-    /** Deletes the files before this one. */
-    synchronized void release(Segment kept) throws IOException {
-        while (segments.firstKey() < kept.number) {
+    /** Deletes the files that lie before both a position and the file that is being read. */
+    synchronized void release(Position committed, Segment read) throws IOException {
+        while (segments.firstKey() < read.number
+                && committed.reaches(segments.higherEntry(segments.firstKey())
+                        .getValue()
+                        .start
+                        .position())) {
             Files.deleteIfExists(segments.pollFirstEntry().getValue().file);
             notifyAll();
         }

@@ -114,7 +114,7 @@ public final class TaskState {
     public void start(Source source) {
         transact(() -> {
             describe(source);
-            for (String table : List.of("ddl", "ddl_plan", "stale", "prepared_xa", "pending_write")) {
+            for (String table : List.of("ddl", "ddl_plan", "lane", "stale", "prepared_xa", "pending_write")) {
                 target.execute("DELETE FROM tidewire." + table + " WHERE task = ?", task);
             }
         });

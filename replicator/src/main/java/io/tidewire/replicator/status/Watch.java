@@ -6,14 +6,16 @@ import io.tidewire.replicator.server.ServerUrl;
 import io.tidewire.replicator.server.Session;
 import io.tidewire.replicator.server.StopException;
 import java.time.Duration;
+import java.util.List;
 import java.util.Optional;
+import java.util.concurrent.CopyOnWriteArrayList;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
  * Looks on from a second connection to the target, since the first may be inside one statement for hours. It stores the
- * task's status, logs how a DDL is getting on, and notices when the first connection waits for an answer that will never come.
+ * task's status, logs how a DDL is getting on, and notices when a writer waits for an answer that will never come.
  */
 public final class Watch implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Watch.class);
@@ -25,17 +27,25 @@ public final class Watch implements AutoCloseable {
     /** A server shows no work while a request is on its way either. */
     private static final int SLOWEST_BYTES_A_SECOND = 100_000;
 
-    private record Watched(Session session, Processes.Identity identity) {}
+    private static final class Watched {
+        final Session session;
+        final Processes.Identity identity;
+        long lastWork = System.nanoTime();
+
+        Watched(Session session, Processes.Identity identity) {
+            this.session = session;
+            this.identity = identity;
+        }
+    }
 
     private final ServerUrl url;
     private final String task;
     private final Vitals vitals;
     private final Thread thread = new Thread(this::run, "watch");
-    private volatile @Nullable Watched watched;
+    private final List<Watched> watched = new CopyOnWriteArrayList<>();
     private volatile boolean speaksForTask;
     private @Nullable Session session;
     private long nextReport = System.nanoTime();
-    private long lastWork = System.nanoTime();
 
     public Watch(ServerUrl url, String task, Vitals vitals) {
         this.url = url;
@@ -46,7 +56,8 @@ public final class Watch implements AutoCloseable {
     }
 
     public void watch(Session writer, Processes.Identity identity) {
-        watched = new Watched(writer, identity);
+        watched.removeIf(old -> old.session.isClosed());
+        watched.add(new Watched(writer, identity));
     }
 
     /** A replicator that waits for a live one must leave the status to it. */
@@ -67,9 +78,8 @@ public final class Watch implements AutoCloseable {
 
     private synchronized void beat(boolean looks) {
         try {
-            Watched writer = watched;
-            if (looks && writer != null) {
-                checkLink(writer);
+            if (looks) {
+                watched.forEach(this::checkLink);
             }
             if (speaksForTask) {
                 vitals.store(session(), task);
@@ -79,7 +89,7 @@ public final class Watch implements AutoCloseable {
             }
         } catch (RetryException | StopException e) {
             LOG.debug("The status cannot be stored", e); // The writing session reports what is wrong with the target.
-            lastWork = System.nanoTime();
+            watched.forEach(writer -> writer.lastWork = System.nanoTime());
             disconnect();
         }
     }
@@ -93,18 +103,18 @@ public final class Watch implements AutoCloseable {
     }
 
     private void checkLink(Watched writer) {
-        Session.Call call = writer.session().pending().orElse(null);
+        Session.Call call = writer.session.pending().orElse(null);
         if (call == null
                 || System.nanoTime() - call.started() < BEAT.toNanos()
-                || new Processes(session()).isWorking(writer.identity())) {
-            lastWork = System.nanoTime();
+                || new Processes(session()).isWorking(writer.identity)) {
+            writer.lastWork = System.nanoTime();
             return;
         }
-        Duration idle = Duration.ofNanos(System.nanoTime() - lastWork);
+        Duration idle = Duration.ofNanos(System.nanoTime() - writer.lastWork);
         if (idle.compareTo(LOST_AFTER.plusSeconds(call.bytes() / SLOWEST_BYTES_A_SECOND)) > 0
-                && writer.session().pending().equals(Optional.of(call))) {
-            writer.session()
-                    .abandon("the link hangs, as a second connection shows that the server has had no work from it for "
+                && writer.session.pending().equals(Optional.of(call))) {
+            writer.session.abandon(
+                    "the link hangs, as a second connection shows that the server has had no work from it for "
                             + idle.toSeconds() + " s");
         }
     }
@@ -134,7 +144,7 @@ public final class Watch implements AutoCloseable {
         synchronized (this) {
             beat(false);
             speaksForTask = false;
-            watched = null;
+            watched.clear();
             disconnect();
         }
     }

@@ -47,6 +47,10 @@ public final class StaleTables {
         return names.isEmpty();
     }
 
+    public boolean hasNews() {
+        return !names.containsAll(list.read().keySet());
+    }
+
     /** Takes in what is stored, which an operator may have added to. */
     public void refresh() {
         Map<TableName, String> stored = list.read();

@@ -1,5 +1,6 @@
 package io.tidewire.replicator.target;
 
+import io.tidewire.replicator.binlog.RowDecoder;
 import io.tidewire.replicator.dialect.Dialect;
 import io.tidewire.replicator.dialect.Values;
 import io.tidewire.replicator.schema.Catalog;
@@ -27,7 +28,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The target server as one task sees it, with the definitions of the tables that it writes to. Not thread-safe. */
-public final class Target {
+public final class Target implements RowDecoder.Tables {
     private final Source source;
     private final Session session;
     private final Ownership ownership;
@@ -39,6 +40,7 @@ public final class Target {
     private final StaleTables stale;
     private final Dialect dialect;
     private @Nullable List<Link> links;
+    private long generation;
 
     /** The session has been through {@link #prepare}. */
     public Target(Source source, Session session, TaskState state) {
@@ -99,6 +101,7 @@ public final class Target {
     }
 
     /** Whether the binlog's changes to a table are applied. */
+    @Override
     public boolean follows(TableName name) {
         return source.selection().has(name) && !stale.has(name);
     }
@@ -133,6 +136,7 @@ public final class Target {
      *
      * @throws TableStop if it is not there, or cannot take the source's rows faithfully
      */
+    @Override
     public TargetTable table(TableName name) {
         TargetTable table = tables.get(name);
         if (table == null) {
@@ -162,17 +166,42 @@ public final class Target {
                 definition,
                 notes.get(name),
                 (original, held) -> Values.conversion(source, session.flavor(), name, original, held),
-                parent,
-                parent && isTidb() ? StampedCascades.of(name, this::children) : List.of(),
+                new TargetTable.Cascades(
+                        parent,
+                        isOrdered(name),
+                        parent && isTidb() ? StampedCascades.of(name, this::children) : List.of()),
                 isOtherKind());
     }
 
-    private Stream<Link> linksTo(TableName parent) {
+    private List<Link> links() {
         if (links == null) {
             links = catalog.links();
         }
+        return links;
+    }
+
+    /** Keys are checked only for a change that cascades, in the tables that it reaches and in their children. */
+    private boolean isOrdered(TableName table) {
+        Set<TableName> reached = links().stream()
+                .filter(Link::cascades)
+                .flatMap(link -> Stream.of(link.parent(), link.child().inLowerCase()))
+                .collect(Collectors.toSet());
+        TableName name = table.inLowerCase();
+        return reached.contains(name)
+                || links().stream()
+                        .anyMatch(link -> (link.child().inLowerCase().equals(name) && reached.contains(link.parent()))
+                                || (link.parent().equals(name)
+                                        && reached.contains(link.child().inLowerCase())));
+    }
+
+    @Override
+    public long generation() {
+        return generation;
+    }
+
+    private Stream<Link> linksTo(TableName parent) {
         TableName name = parent.inLowerCase();
-        return links.stream().filter(link -> link.parent().equals(name));
+        return links().stream().filter(link -> link.parent().equals(name));
     }
 
     private List<StampedCascade.Hop> children(TableName parent) {
@@ -195,6 +224,7 @@ public final class Target {
      * @param mayAddForeignKey whether it may have made a parent of a table that it does not act on
      */
     public void forget(List<TableName> changed, boolean mayAddForeignKey) {
+        generation++;
         changed.forEach(tables::remove);
         Set<TableName> names = changed.stream().map(TableName::inLowerCase).collect(Collectors.toSet());
         if (mayAddForeignKey
@@ -207,6 +237,7 @@ public final class Target {
     }
 
     public void forgetAll() {
+        generation++;
         tables.clear();
         children.clear();
         links = null;

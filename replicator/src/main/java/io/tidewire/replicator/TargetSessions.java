@@ -1,0 +1,53 @@
+package io.tidewire.replicator;
+
+import io.tidewire.replicator.server.Processes;
+import io.tidewire.replicator.server.ServerUrl;
+import io.tidewire.replicator.server.Session;
+import io.tidewire.replicator.status.Watch;
+import io.tidewire.replicator.target.Target;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+
+/** Opens a replicator's sessions on the target, has them watched, and remembers them until they are known to be gone. */
+final class TargetSessions {
+    private final ServerUrl url;
+    private final Watch watch;
+    private final Map<Session, Processes.Identity> opened = new ConcurrentHashMap<>();
+
+    TargetSessions(ServerUrl url, Watch watch) {
+        this.url = url;
+        this.watch = watch;
+    }
+
+    /** A session that is ready for writing. Any thread may call it. */
+    Session open() {
+        Session session = new Session("target", url);
+        try {
+            session.limitSilence(Session.LOGIN_TIMEOUT_MILLIS);
+            Processes.Identity identity = new Processes(session).self();
+            Target.prepare(session);
+            session.limitSilence(0);
+            opened.put(session, identity);
+            watch.watch(session, identity);
+            return session;
+        } catch (RuntimeException e) {
+            session.close();
+            throw e;
+        }
+    }
+
+    /**
+     * Ends the sessions before this one whose end the server has not noticed, as they may hold locks.
+     *
+     * @return whether one of them still runs a statement
+     */
+    boolean endOthers(Session current) {
+        Processes processes = new Processes(current);
+        opened.forEach((session, identity) -> {
+            if (!session.equals(current) && processes.endIfIdle(identity)) {
+                opened.remove(session);
+            }
+        });
+        return opened.size() > 1;
+    }
+}

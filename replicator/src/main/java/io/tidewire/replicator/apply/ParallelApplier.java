@@ -1,0 +1,164 @@
+package io.tidewire.replicator.apply;
+
+import io.tidewire.replicator.binlog.RowDecoder;
+import io.tidewire.replicator.binlog.Transaction;
+import io.tidewire.replicator.schema.RowChange;
+import io.tidewire.replicator.schema.TargetTable;
+import io.tidewire.replicator.server.StopException;
+import io.tidewire.replicator.source.Position;
+import io.tidewire.replicator.source.Source;
+import io.tidewire.replicator.state.TaskState;
+import io.tidewire.replicator.target.Target;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.WeakHashMap;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Applies runs of plain transactions in windows, which lanes write while the next window is decoded. All else, and a
+ * window in which anything is amiss, goes to the {@link Applier}.
+ */
+public final class ParallelApplier {
+
+    /** Two windows are in memory at a time, with their events and their SQL. */
+    private static final long WINDOW_BYTES =
+            Math.min(64 << 20, Runtime.getRuntime().maxMemory() / 12);
+    /** About what a change's objects take beside its values. */
+    private static final long CHANGE_OVERHEAD = 250;
+
+    private final Target target;
+    private final Applier serial;
+    private final RowDecoder decoder;
+
+    private final Lanes lanes;
+    private final long smallestWindow;
+    private final Map<TargetTable, Conflicts> conflicts = new WeakHashMap<>();
+    private @Nullable Window written;
+    private Position writtenEnd;
+
+    /** A transaction that turns out too large to hold decoded. */
+    private static final class TooLarge extends StopException {
+        TooLarge() {
+            super("too large for a window");
+        }
+    }
+
+    public ParallelApplier(
+            Source source, Target target, TaskState state, Position position, Lanes lanes, long smallestWindow) {
+        this.lanes = lanes;
+        this.smallestWindow = smallestWindow;
+        this.target = target;
+
+        serial = new Applier(source, target, state, position);
+        serial.passOver(lanes.disband(position));
+        decoder = new RowDecoder(source, target);
+        writtenEnd = position;
+    }
+
+    /** How many bytes of events it does best with at a time. */
+    public static long batchBytes() {
+        return WINDOW_BYTES / 2;
+    }
+
+    /** The stored position. */
+    public Position position() {
+        return serial.position();
+    }
+
+    public long rows() {
+        return serial.rows();
+    }
+
+    /** The end of the window that an earlier run has applied a part of, until it is passed. */
+    public Optional<Position> ahead() {
+        return serial.ahead();
+    }
+
+    /** Whether lanes are writing transactions that the stored position is still before. */
+    public boolean isBusy() {
+        return written != null;
+    }
+
+    /** Takes the transactions that follow those it has had. They are applied once {@link #drain} has returned. */
+    public void apply(List<Transaction> transactions) {
+        long bytes = transactions.stream()
+                .mapToLong(transaction -> transaction.rows().size())
+                .sum();
+        int next = 0;
+        while (next < transactions.size() && lanes.count() > 1 && bytes >= smallestWindow) {
+            int start = next;
+            Window window = new Window(this::conflictsOf);
+            long generation = target.generation();
+            while (serial.ahead().isEmpty()
+                    && next < transactions.size()
+                    && window.bytes() < WINDOW_BYTES
+                    && admit(window, transactions.get(next))) {
+                next++;
+            }
+            drain();
+            if (window.bytes() >= smallestWindow
+                    && generation == target.generation()
+                    && serial.ahead().isEmpty()) {
+                writtenEnd = Transaction.after(serial.position(), window.transactions());
+                lanes.apply(window.shares(lanes.count()), writtenEnd);
+                written = window;
+            } else {
+                next = serial.ahead().isPresent() ? transactions.size() : Math.min(transactions.size(), next + 1);
+                serial.apply(transactions.subList(start, next));
+            }
+        }
+        if (next < transactions.size()) {
+            drain();
+            serial.apply(transactions.subList(next, transactions.size()));
+        }
+    }
+
+    private Conflicts conflictsOf(TargetTable table) {
+        return conflicts.computeIfAbsent(table, key -> new Conflicts(key, !target.isTidb()));
+    }
+
+    private boolean admit(Window window, Transaction transaction) {
+        if (transaction.ending() != Transaction.Ending.COMMIT
+                || !transaction.statements().isEmpty()
+                || !transaction.rows().isInMemory()) {
+            return false;
+        }
+        List<RowChange> changes = new ArrayList<>();
+        long[] size = {0};
+        try {
+            decoder.decode(transaction.rows(), change -> {
+                size[0] += change.size() + CHANGE_OVERHEAD;
+                if (size[0] > WINDOW_BYTES) {
+                    throw new TooLarge();
+                }
+                changes.add(change);
+            });
+        } catch (StopException notHere) {
+            return false; // it comes again, once the earlier transactions are committed
+        }
+        for (RowChange change : changes) {
+            if (change.table().lacksTransactions() || change.table().isSequence()) {
+                return false;
+            }
+        }
+        window.add(transaction, changes, size[0]);
+        return true;
+    }
+
+    /** Waits for the lanes, and moves the stored position past their window. */
+    public void drain() {
+        Window window = written;
+        if (window == null) {
+            return;
+        }
+        written = null;
+        if (lanes.finish()) {
+            serial.pass(writtenEnd, window.rows());
+        } else {
+            serial.passOver(lanes.disband(serial.position()));
+            serial.apply(window.transactions());
+        }
+    }
+}
