@@ -13,6 +13,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.UUID;
 import java.util.stream.Collectors;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -132,8 +133,10 @@ public final class StaleTables {
 
     private void dropForeignKey(Link link) {
         try {
+            // A proxy takes a repeated text for a retry.
             target.session()
-                    .execute("ALTER TABLE " + link.child().quoted() + " DROP FOREIGN KEY " + Sql.name(link.name()));
+                    .execute("/* tidewire " + UUID.randomUUID() + " */ ALTER TABLE "
+                            + link.child().quoted() + " DROP FOREIGN KEY " + Sql.name(link.name()));
         } catch (ServerError e) {
             throw e.code() == NO_SUCH_KEY
                     ? new RetryException(e.getMessage(), e)
