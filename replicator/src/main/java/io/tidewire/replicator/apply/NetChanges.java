@@ -7,6 +7,7 @@ import io.tidewire.replicator.schema.RowChange;
 import io.tidewire.replicator.schema.TargetTable;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -105,8 +106,20 @@ final class NetChanges {
 
     private void inChunks(Map<Object, Row> rows, int most, Consumer<List<Row>> statement) {
         RowChunks chunks = new RowChunks(most, statementBytes, statement);
-        rows.values().forEach(chunks::add);
+        List<Row> sorted = new ArrayList<>(rows.values());
+        // Rows in the order of their key cost the target less.
+        if (!table.key().isEmpty()) {
+            int first = table.key().get(0);
+            sorted.sort((one, other) ->
+                    compare((byte[]) requireNonNull(one.get(first)), (byte[]) requireNonNull(other.get(first))));
+        }
+        sorted.forEach(chunks::add);
         chunks.flush();
         rows.clear();
+    }
+
+    /** The order of numbers that are not negative, which is the one that matters most. Any order is correct. */
+    private static int compare(byte[] one, byte[] other) {
+        return one.length != other.length ? one.length - other.length : Arrays.compareUnsigned(one, other);
     }
 }

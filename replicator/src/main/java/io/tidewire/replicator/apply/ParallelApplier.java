@@ -24,7 +24,7 @@ public final class ParallelApplier {
 
     /** Two windows are in memory at a time, with their events and their SQL. */
     private static final long WINDOW_BYTES =
-            Math.min(64 << 20, Runtime.getRuntime().maxMemory() / 12);
+            Math.min(32 << 20, Runtime.getRuntime().maxMemory() / 12);
     /** About what a change's objects take beside its values. */
     private static final long CHANGE_OVERHEAD = 250;
 

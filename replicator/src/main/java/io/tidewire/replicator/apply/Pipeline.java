@@ -22,7 +22,7 @@ final class Pipeline {
 
     private final Session session;
     private final List<Long> expectedRows = new ArrayList<>();
-    private SqlBuffer sql = new SqlBuffer();
+    private final SqlBuffer sql = new SqlBuffer();
     private long unexpectedWarnings;
 
     Pipeline(Session session) {
@@ -61,7 +61,7 @@ final class Pipeline {
         }
         outcomes.forEach(outcome -> unexpectedWarnings += outcome.warnings());
         expectedRows.clear();
-        sql = new SqlBuffer();
+        sql.clear();
     }
 
     /** Sends what is left, and says whether the target may have changed any value so far. */

@@ -6,6 +6,12 @@ import java.util.Arrays;
 
 /** SQL that is being built, as bytes. */
 final class SqlBuffer {
+    private static final boolean[] ESCAPED = new boolean[256];
+
+    static {
+        "'\\\0".chars().forEach(special -> ESCAPED[special] = true);
+    }
+
     private byte[] bytes = new byte[1024];
     private int length;
 
@@ -15,6 +21,10 @@ final class SqlBuffer {
 
     int length() {
         return length;
+    }
+
+    void clear() {
+        length = 0;
     }
 
     SqlBuffer add(String sql) {
@@ -41,8 +51,15 @@ final class SqlBuffer {
     SqlBuffer quote(byte[] value) {
         reserve(2 * value.length + 2);
         bytes[length++] = '\'';
-        for (byte b : value) {
-            if (b == '\'' || b == '\\' || b == 0) {
+        int plain = 0;
+        while (plain < value.length && !ESCAPED[value[plain] & 0xFF]) {
+            plain++;
+        }
+        System.arraycopy(value, 0, bytes, length, plain);
+        length += plain;
+        for (int i = plain; i < value.length; i++) {
+            byte b = value[i];
+            if (ESCAPED[b & 0xFF]) {
                 bytes[length++] = '\\';
             }
             bytes[length++] = b == 0 ? (byte) '0' : b;

@@ -27,7 +27,7 @@ final class Window {
     private final Function<TargetTable, Conflicts> conflicts;
     private final List<Transaction> transactions = new ArrayList<>();
     private final List<List<RowChange>> changes = new ArrayList<>();
-    private final Map<Long, Integer> holders = new HashMap<>();
+    private KeyHolders holders = new KeyHolders();
     private final Map<TargetTable, Touches> tables = new HashMap<>();
     private final Touches cascading = new Touches();
     /** Each transaction points toward the first of its group. */
@@ -62,13 +62,7 @@ final class Window {
         bytes += size;
         groups = index < groups.length ? groups : Arrays.copyOf(groups, 2 * index);
         groups[index] = index;
-        Integer boxed = index;
-        LongConsumer hold = key -> {
-            Integer earlier = holders.putIfAbsent(key, boxed);
-            if (earlier != null) {
-                join(earlier, index);
-            }
-        };
+        LongConsumer hold = key -> join(holders.first(key, index), index);
         for (RowChange change : decoded) {
             TargetTable table = change.table();
             Touches touches = table.hasOrderedKeys() ? cascading : tables.computeIfAbsent(table, key -> new Touches());
@@ -94,6 +88,7 @@ final class Window {
 
     /** Fills one lane after another, so that rising keys stay together. No share is empty. */
     List<Share> shares(int lanes) {
+        holders = new KeyHolders();
         Stream.concat(tables.values().stream(), Stream.of(cascading))
                 .filter(touches -> touches.allConflict)
                 .forEach(touches -> {

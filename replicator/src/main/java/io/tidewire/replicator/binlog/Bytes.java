@@ -102,6 +102,15 @@ final class Bytes {
         return map;
     }
 
+    /** Steps over a bitmap, and gives its place for {@link #bit}. */
+    int skipBitmap(int bits) {
+        return take((bits + 7) / 8);
+    }
+
+    boolean bit(int bitmap, int index) {
+        return (data[bitmap + (index >> 3)] & (1 << (index & 7))) != 0;
+    }
+
     /** Steps over so many bytes, and gives a cursor over them. */
     Bytes slice(long count) {
         int start = take(count);

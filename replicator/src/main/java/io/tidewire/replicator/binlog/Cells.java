@@ -17,6 +17,11 @@ final class Cells {
     static Object read(Bytes in, LoggedType type, Column column) {
         int size = type.size();
         return switch (type.code()) {
+            case LoggedType.TINY -> integer(in, 1, column);
+            case LoggedType.SHORT -> integer(in, 2, column);
+            case LoggedType.INT24 -> integer(in, 3, column);
+            case LoggedType.LONG -> integer(in, 4, column);
+            case LoggedType.LONGLONG -> integer(in, 8, column);
             case LoggedType.VARCHAR -> in.bytes(in.little(size > 255 ? 2 : 1));
             case LoggedType.BLOB, LoggedType.GEOMETRY, LoggedType.VECTOR -> in.bytes(in.little(size));
             case LoggedType.COMPRESSED_VARCHAR -> expand(in.slice(in.little(size > 255 ? 2 : 1)));
@@ -33,11 +38,6 @@ final class Cells {
 
     private static String printed(Bytes in, LoggedType type, Column column) {
         return switch (type.code()) {
-            case LoggedType.TINY -> integer(in, 1, column);
-            case LoggedType.SHORT -> integer(in, 2, column);
-            case LoggedType.INT24 -> integer(in, 3, column);
-            case LoggedType.LONG -> integer(in, 4, column);
-            case LoggedType.LONGLONG -> integer(in, 8, column);
             case LoggedType.FLOAT -> Double.toString(Float.intBitsToFloat((int) in.little(4)));
             case LoggedType.DOUBLE -> Double.toString(Double.longBitsToDouble(in.little(8)));
             case LoggedType.DECIMAL -> decimal(in, type.size(), type.scale());
@@ -58,10 +58,22 @@ final class Cells {
         };
     }
 
-    private static String integer(Bytes in, int size, Column column) {
+    private static byte[] integer(Bytes in, int size, Column column) {
         long value = in.little(size);
         int spare = 64 - 8 * size;
-        return column.unsigned() ? Long.toUnsignedString(value) : Long.toString((value << spare) >> spare);
+        if (value << spare < 0) { // only then does the sign matter
+            return (column.unsigned() ? Long.toUnsignedString(value) : Long.toString((value << spare) >> spare))
+                    .getBytes(US_ASCII);
+        }
+        int length = 1;
+        for (long rest = value / 10; rest > 0; rest /= 10) {
+            length++;
+        }
+        byte[] digits = new byte[length];
+        for (int i = length - 1; i >= 0; i--, value /= 10) {
+            digits[i] = (byte) ('0' + value % 10);
+        }
+        return digits;
     }
 
     /** A value of a COMPRESSED column is empty, or plain after a zero byte, or deflated. */

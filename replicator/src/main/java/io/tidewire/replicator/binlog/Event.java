@@ -1,5 +1,6 @@
 package io.tidewire.replicator.binlog;
 
+import java.util.Arrays;
 import java.util.Set;
 
 /** One binlog event: its header and body, without a checksum. */
@@ -48,7 +49,7 @@ record Event(byte[] data, int length) {
     }
 
     int type() {
-        return (int) field(4, 1);
+        return data[4] & 0xFF;
     }
 
     long serverId() {
@@ -77,6 +78,10 @@ record Event(byte[] data, int length) {
     /** Whether it is known, or marked by the server, to carry no data. */
     boolean harmless() {
         return WITHOUT_DATA.contains(type()) || (field(17, 2) & IGNORABLE) != 0;
+    }
+
+    boolean hasBodyOf(Event other) {
+        return Arrays.equals(data, HEADER, length, other.data, HEADER, other.length);
     }
 
     Bytes body() {

@@ -18,9 +18,19 @@ import org.jspecify.annotations.Nullable;
 public final class EventBuffer implements AutoCloseable {
     private static final int MEMORY_LIMIT = 4 << 20;
 
+    private static final int FIRST_SIZE = 2048;
+
     private byte[] memory = new byte[0];
     private @Nullable FileChannel file;
     private long size;
+
+    public EventBuffer() {}
+
+    /** Takes over bytes that {@link #read} gave. */
+    public EventBuffer(byte[] bytes) {
+        memory = bytes;
+        size = bytes.length;
+    }
 
     public long size() {
         return size;
@@ -52,7 +62,8 @@ public final class EventBuffer implements AutoCloseable {
                 write(file, ByteBuffer.wrap(bytes, 0, length), size);
             } else {
                 if (size + length > memory.length) {
-                    memory = Arrays.copyOf(memory, (int) Math.min(MEMORY_LIMIT, 2 * (size + length)));
+                    memory = Arrays.copyOf(memory, (int)
+                            Math.min(MEMORY_LIMIT, Math.max(FIRST_SIZE, 2 * (size + length))));
                 }
                 System.arraycopy(bytes, 0, memory, (int) size, length);
             }
@@ -92,7 +103,9 @@ public final class EventBuffer implements AutoCloseable {
 
     void forEach(Consumer<Event> consumer) {
         for (long at = 0; at < size; ) {
-            int length = ByteBuffer.wrap(read(at, 4)).getInt();
+            int length = file == null
+                    ? ByteBuffer.wrap(memory).getInt((int) at)
+                    : ByteBuffer.wrap(read(at, 4)).getInt();
             consumer.accept(new Event(read(at + 4, length)));
             at += 4L + length;
         }

@@ -45,11 +45,10 @@ final class Group {
         return where;
     }
 
-    void addTableMap(Event event) {
-        TableName name = source.normal(TableMap.name(event));
-        boolean selected = source.selection().has(name);
-        selectedById.put(TableMap.tableId(event), selected ? Optional.of(name) : Optional.empty());
-        if (selected) {
+    void addTableMap(Event event, MappedNames names) {
+        Optional<TableName> selected = names.selected(event);
+        selectedById.put(TableMap.tableId(event), selected);
+        if (selected.isPresent()) {
             rows.add(event);
         }
     }

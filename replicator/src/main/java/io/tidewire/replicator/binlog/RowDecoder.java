@@ -6,7 +6,6 @@ import io.tidewire.replicator.schema.RowChange;
 import io.tidewire.replicator.schema.TableName;
 import io.tidewire.replicator.schema.TargetTable;
 import io.tidewire.replicator.source.Source;
-import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -68,14 +67,7 @@ public final class RowDecoder {
             Mapped known = maps.get(id);
             if (event.type() != Event.TABLE_MAP) {
                 read(event, requireNonNull(known), out);
-            } else if (known == null
-                    || !Arrays.equals(
-                            known.event.data(),
-                            Event.HEADER,
-                            known.event.length(),
-                            event.data(),
-                            Event.HEADER,
-                            event.length())) {
+            } else if (known == null || !known.event.hasBodyOf(event)) {
                 TableName name = source.normal(TableMap.name(event));
                 maps.put(id, new Mapped(event, name, tables.follows(name)));
             }

@@ -6,10 +6,12 @@ import io.tidewire.replicator.schema.RowChange;
 import io.tidewire.replicator.schema.TableStop;
 import io.tidewire.replicator.schema.TargetTable;
 import io.tidewire.replicator.server.Flavor;
+import java.util.Arrays;
 import java.util.BitSet;
 import java.util.List;
 import java.util.function.Consumer;
 import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /** Reads the rows of a write, update or delete event, in all its versions. */
 final class RowsEvent {
@@ -27,6 +29,9 @@ final class RowsEvent {
     private static final int WRITE_V2 = 30;
     private static final int COMPRESSED_WRITE_V2 = 169;
 
+    private static final BitSet NONE = new BitSet();
+    private static final int[] WRITES = {WRITE_V1, WRITE_V2, FIRST_COMPRESSED, COMPRESSED_WRITE_V2};
+
     private RowsEvent() {}
 
     static boolean isRows(int type) {
@@ -34,7 +39,7 @@ final class RowsEvent {
     }
 
     private static int firstOfItsVersion(int type) {
-        for (int write : new int[] {WRITE_V1, WRITE_V2, FIRST_COMPRESSED, COMPRESSED_WRITE_V2}) {
+        for (int write : WRITES) {
             if (type >= write && type <= write + 2) {
                 return write;
             }
@@ -63,8 +68,8 @@ final class RowsEvent {
         if (in.packed() != types.size()) {
             throw Bytes.malformed("rows with other columns than their table map");
         }
-        BitSet first = in.bitmap(types.size());
-        BitSet second = insert || delete ? first : in.bitmap(types.size());
+        BitSet first = table.shared(in.bitmap(types.size()));
+        BitSet second = insert || delete ? first : table.shared(in.bitmap(types.size()));
         if (first.isEmpty()) {
             throw new TableStop(
                     table.name(),
@@ -75,9 +80,9 @@ final class RowsEvent {
             in = new Bytes(in.inflate());
         }
         while (in.remaining() > 0) {
-            Row before = insert ? null : image(in, first, new BitSet(), types, table);
-            BitSet edited = type == PARTIAL_UPDATE ? editedColumns(in, types) : new BitSet();
-            Row after = delete ? null : image(in, second, edited, types, table);
+            Row before = insert ? null : image(in, first, NONE, types, table, null);
+            BitSet edited = type == PARTIAL_UPDATE ? editedColumns(in, types) : NONE;
+            Row after = delete ? null : image(in, second, edited, types, table, before);
             if (insert && after != null) {
                 table.complete(after);
             }
@@ -97,13 +102,15 @@ final class RowsEvent {
         return edited;
     }
 
-    private static Row image(Bytes in, BitSet present, BitSet edited, List<LoggedType> types, TargetTable table) {
+    /** A value that an update leaves as it was is held once for both images. */
+    private static Row image(
+            Bytes in, BitSet present, BitSet edited, List<LoggedType> types, TargetTable table, @Nullable Row earlier) {
         List<Column> columns = table.original().columns();
-        Row row = new Row(columns.size());
-        BitSet nulls = in.bitmap(present.cardinality());
+        Row row = new Row(columns.size(), present);
+        int nulls = in.skipBitmap(present.cardinality());
         int place = 0;
         for (int i = present.nextSetBit(0); i >= 0; i = present.nextSetBit(i + 1)) {
-            boolean isNull = nulls.get(place++);
+            boolean isNull = in.bit(nulls, place++);
             if (i >= columns.size()) {
                 in.skip(isNull ? 0 : 8); // a hidden hash column
             } else if (isNull) {
@@ -111,7 +118,15 @@ final class RowsEvent {
             } else if (edited.get(i)) {
                 row.set(i, BinaryJson.edits(in.slice(in.little(types.get(i).size()))));
             } else {
-                row.set(i, table.held(i, Cells.read(in, types.get(i), columns.get(i))));
+                Object value = table.held(i, Cells.read(in, types.get(i), columns.get(i)));
+                row.set(
+                        i,
+                        earlier != null
+                                        && earlier.get(i) instanceof byte[] old
+                                        && value instanceof byte[] now
+                                        && Arrays.equals(old, now)
+                                ? old
+                                : value);
             }
         }
         return row;

@@ -27,12 +27,14 @@ final class TransactionAssembler {
     private final Source source;
     private final EventStream stream;
     private final boolean byFile;
+    private final MappedNames names;
     private @Nullable Group open;
 
     TransactionAssembler(Source source, EventStream stream, boolean byFile) {
         this.source = source;
         this.stream = stream;
         this.byFile = byFile;
+        names = new MappedNames(source);
     }
 
     /** Where the transaction that is being read starts, or else where the stream is. */
@@ -54,7 +56,7 @@ final class TransactionAssembler {
             case Event.MARIADB_GTID -> beginMariadb(event);
             case Event.GTID, Event.TAGGED_GTID -> begin(event, mysqlGtid(event));
             case Event.ANONYMOUS_GTID -> begin(event, "");
-            case Event.TABLE_MAP -> group(event).addTableMap(event);
+            case Event.TABLE_MAP -> group(event).addTableMap(event, names);
             case Event.QUERY, Event.COMPRESSED_QUERY, Event.EXECUTE_LOAD_QUERY -> {
                 return query(event);
             }

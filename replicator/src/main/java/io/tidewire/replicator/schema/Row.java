@@ -13,17 +13,21 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Row {
     private final @Nullable Object[] values;
-    private final BitSet present;
+    private BitSet present;
     private long size;
 
-    public Row(int columns) {
+    /** The rows of one event have the same columns, and share that set. It is copied if one of them gets more. */
+    public Row(int columns, BitSet present) {
         values = new Object[columns];
-        present = new BitSet(columns);
+        this.present = present;
     }
 
     public void set(int column, @Nullable Object value) {
         values[column] = value;
-        present.set(column);
+        if (!present.get(column)) {
+            present = (BitSet) present.clone();
+            present.set(column);
+        }
         size += 16 + sizeOf(value);
     }
 
@@ -65,7 +69,12 @@ public final class Row {
 
     /** This image, with the columns that it lacks taken from an earlier one. */
     public Row over(Row earlier) {
-        Row merged = new Row(values.length);
+        if (present.nextClearBit(0) >= values.length) {
+            return this;
+        }
+        BitSet both = (BitSet) present.clone();
+        both.or(earlier.present);
+        Row merged = new Row(values.length, both);
         for (int i = 0; i < values.length; i++) {
             if (has(i) || earlier.has(i)) {
                 merged.set(i, has(i) ? values[i] : earlier.values[i]);

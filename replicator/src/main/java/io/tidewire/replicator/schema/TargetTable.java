@@ -27,6 +27,7 @@ public final class TargetTable {
     private final List<Integer> key;
 
     private final boolean onlyItsKey;
+    private final BitSet everyColumn = new BitSet();
     private final BitSet indexed = new BitSet();
     private final BitSet doubtful = new BitSet();
     private final byte[] quotedName;
@@ -52,6 +53,7 @@ public final class TargetTable {
             Cascades cascades,
             boolean otherKind) {
         this.notes = notes;
+        everyColumn.set(0, definition.columns().size());
         this.cascades = cascades;
 
         onlyItsKey = !definition.key().isEmpty()
@@ -102,6 +104,11 @@ public final class TargetTable {
 
     public Notes notes() {
         return notes;
+    }
+
+    /** One set for all images that have every column. Nobody changes it. */
+    public BitSet shared(BitSet columns) {
+        return columns.equals(everyColumn) ? everyColumn : columns;
     }
 
     /** What the target holds for a value of the source. */

@@ -17,6 +17,7 @@ import io.tidewire.replicator.server.Session;
 import io.tidewire.replicator.server.Sql;
 import io.tidewire.replicator.verify.RowComparison;
 import java.time.Duration;
+import java.util.BitSet;
 import java.util.List;
 import java.util.StringJoiner;
 import org.slf4j.Logger;
@@ -34,6 +35,7 @@ final class TableCopy {
     private final Table original;
     private final TargetTable twin;
     private final boolean jsonTypes;
+    private final BitSet everyColumn = new BitSet();
     private final long started = System.nanoTime();
     private long reported = started;
     private long rows;
@@ -45,6 +47,7 @@ final class TableCopy {
         this.lanes = lanes;
         this.original = original;
         this.twin = twin;
+        everyColumn.set(0, original.columns().size());
         jsonTypes = from.flavor() == Flavor.MYSQL && to.flavor() == Flavor.MYSQL && from.version() >= 80004;
     }
 
@@ -113,7 +116,7 @@ final class TableCopy {
 
     private Row row(ResultRow result) {
         List<Column> columns = original.columns();
-        Row row = new Row(columns.size());
+        Row row = new Row(columns.size(), everyColumn);
         int cell = 0;
         for (int i = 0; i < columns.size(); i++) {
             Column column = columns.get(i);

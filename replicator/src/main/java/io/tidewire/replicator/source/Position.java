@@ -28,7 +28,8 @@ public record Position(
             applied.forEach(set::add);
             return new Position(endServer, endFile, endOffset, set.toString());
         }
-        Map<Long, String> byDomain = byDomain(gtids + "," + String.join(",", applied));
+        Map<Long, String> byDomain = byDomain(gtids);
+        applied.forEach(gtid -> byDomain.put(Long.parseLong(gtid, 0, gtid.indexOf('-'), 10), gtid));
         return new Position(endServer, endFile, endOffset, String.join(",", byDomain.values()));
     }
 

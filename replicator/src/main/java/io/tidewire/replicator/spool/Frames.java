@@ -66,9 +66,10 @@ final class Frames {
         DataInputStream in = new DataInputStream(checked);
         byte[] head = in.readNBytes((int) within(in.readInt(), remaining - OVERHEAD));
         long length = within(in.readLong(), remaining - OVERHEAD - head.length);
-        EventBuffer body = new EventBuffer();
+        byte[] chunk = new byte[(int) Math.min(CHUNK, length)];
+        in.readFully(chunk);
+        EventBuffer body = new EventBuffer(length > CHUNK ? chunk.clone() : chunk);
         try {
-            byte[] chunk = new byte[(int) Math.min(CHUNK, length)];
             while (body.size() < length) {
                 int count = (int) Math.min(CHUNK, length - body.size());
                 in.readFully(chunk, 0, count);
@@ -152,9 +153,9 @@ final class Frames {
     }
 
     private static String text(ByteBuffer in) {
-        byte[] bytes = new byte[in.getInt()];
-        in.get(bytes);
-        return new String(bytes, UTF_8);
+        int length = in.getInt();
+        in.position(in.position() + length);
+        return new String(in.array(), in.arrayOffset() + in.position() - length, length, UTF_8);
     }
 
     private static final class Fields {
