@@ -233,8 +233,9 @@
         <configuration>
           <forkCount>2</forkCount>
           <runOrder>alphabetical</runOrder>
-          <!-- A zone, locale and charset that no test server has, so that leaning on a default shows. -->
-          <argLine>-Duser.timezone=Pacific/Chatham -Duser.language=tr -Duser.country=TR -Dfile.encoding=US-ASCII -Dio.netty.leakDetection.level=paranoid -Dio.netty.leakDetection.acquireAndReleaseOnly=true</argLine>
+          <!-- A zone, locale and charset that no test server has, so that leaning on a default shows.
+               The optimizing compiler would take more time from the servers than it gives back. -->
+          <argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Duser.timezone=Pacific/Chatham -Duser.language=tr -Duser.country=TR -Dfile.encoding=US-ASCII -Dio.netty.leakDetection.level=paranoid -Dio.netty.leakDetection.acquireAndReleaseOnly=true</argLine>
           <systemPropertyVariables>
             <junit.jupiter.execution.timeout.default>${test.timeout}</junit.jupiter.execution.timeout.default>
           </systemPropertyVariables>

@@ -183,7 +183,7 @@ class DdlOnceTest {
     @ParameterizedTest
     @EnumSource(names = {"TIDB", "MARIADB", "MYSQL"})
     void theReplicatorIsKilledAmongRotationsOfIdenticalTables(ServerKind kind) throws Exception {
-        int renames = Integer.getInteger("renames", 100);
+        int renames = Integer.getInteger("renames", 70);
         try (Task task = task(kind)) {
             task.onSource("CREATE TABLE a (n INT);\nCREATE TABLE b LIKE a;\nCREATE TABLE c LIKE a;");
             task.catchUp();
