@@ -1,9 +1,17 @@
 package io.tidewire.benchmarks;
 
+import io.tidewire.testkit.JavaProcess;
 import io.tidewire.testkit.NoServerException;
+import io.tidewire.testkit.ServerKind;
 import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Locale;
+import java.util.function.Function;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /** Runs what follows ./tidewire benchmark. */
 public final class Benchmarks {
@@ -11,11 +19,20 @@ public final class Benchmarks {
 
     public static void main(String[] arguments) throws Exception {
         try {
-            switch (String.join(" ", arguments)) {
+            List<String> rest = Stream.of(arguments).skip(1).toList();
+            switch (arguments.length == 0 ? "" : arguments[0]) {
+                case "apply" -> ApplySpeed.run(ServerKind.MARIADB, workloads(rest));
+                case "apply-tidb" ->
+                    ApplySpeed.run(ServerKind.TIDB, rest.isEmpty() ? List.of(Workload.WRITE_ONLY) : workloads(rest));
+                case "copy" -> CopySpeed.run();
+                case "lag" -> Lag.run();
+                case "memory" -> ReplicatorMemory.run();
                 case "proxy" -> ProxySpeed.run();
                 case "proxy-memory" -> ProxyMemory.run();
                 case "agent" -> AgentCost.run();
-                default -> throw new IllegalStateException("name one: proxy, proxy-memory or agent.");
+                default ->
+                    throw new IllegalStateException(
+                            "name one: apply, apply-tidb, copy, lag, memory, proxy, proxy-memory or agent.");
             }
             System.exit(0);
         } catch (NoServerException | IllegalStateException | IOException e) {
@@ -24,11 +41,35 @@ public final class Benchmarks {
         }
     }
 
+    /** All, if none is named. */
+    private static List<Workload> workloads(List<String> names) {
+        Function<Workload, String> name =
+                workload -> workload.name().toLowerCase(Locale.ROOT).replace('_', '-');
+        List<String> known = Stream.of(Workload.values()).map(name).toList();
+        if (!known.containsAll(names)) {
+            throw new IllegalStateException("the workloads are " + String.join(", ", known) + ".");
+        }
+        return Stream.of(Workload.values())
+                .filter(workload -> names.isEmpty() || names.contains(name.apply(workload)))
+                .toList();
+    }
+
     static void print(String format, Object... values) {
         System.out.println(String.format(Locale.ROOT, format, values));
     }
 
     static double median(List<Double> values) {
         return values.stream().sorted().toList().get(values.size() / 2);
+    }
+
+    /** The most memory that a process has had, as Linux reports it, and -1 once it has ended. */
+    static long peakMegabytes(JavaProcess process) {
+        try {
+            Matcher peak = Pattern.compile("VmHWM:\\s*(\\d+)")
+                    .matcher(Files.readString(Path.of("/proc", String.valueOf(process.pid()), "status")));
+            return peak.find() ? Long.parseLong(peak.group(1)) / 1024 : -1;
+        } catch (IOException ended) {
+            return -1;
+        }
     }
 }

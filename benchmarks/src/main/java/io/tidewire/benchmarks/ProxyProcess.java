@@ -4,13 +4,8 @@ import io.tidewire.cli.Main;
 import io.tidewire.testkit.JavaProcess;
 import io.tidewire.testkit.Server;
 import io.tidewire.testkit.Servers;
-import java.io.IOException;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 
 /** The tidewire proxy command as users run it, with its metrics on. */
 final class ProxyProcess implements AutoCloseable {
@@ -42,11 +37,8 @@ final class ProxyProcess implements AutoCloseable {
         }
     }
 
-    /** The most memory that the process has had, as Linux reports it. */
-    long peakMegabytes() throws IOException {
-        Matcher peak = Pattern.compile("VmHWM:\\s*(\\d+)")
-                .matcher(Files.readString(Path.of("/proc", String.valueOf(process.pid()), "status")));
-        return peak.find() ? Long.parseLong(peak.group(1)) / 1024 : -1;
+    long peakMegabytes() {
+        return Benchmarks.peakMegabytes(process);
     }
 
     @Override

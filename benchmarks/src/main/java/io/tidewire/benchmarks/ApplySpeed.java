@@ -1,0 +1,101 @@
+package io.tidewire.benchmarks;
+
+import static java.util.stream.Collectors.joining;
+
+import io.tidewire.testkit.Server;
+import io.tidewire.testkit.ServerKind;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Locale;
+import java.util.stream.Stream;
+
+/**
+ * Catching up on a backlog, beside MariaDB's own replica or beside DM. Each contender gets a target of its own that has
+ * the tables as they were before the backlog, and runs alone.
+ */
+final class ApplySpeed {
+    private ApplySpeed() {}
+
+    static void run(ServerKind kind, List<Workload> workloads) throws Exception {
+        if (kind == ServerKind.TIDB && !Dm.isInstalled()) {
+            throw new IllegalStateException(
+                    "the peer into TiDB is DM, so dm-master, dm-worker and dmctl have to be on the PATH.");
+        }
+        Benchmarks.print(
+                "| Into %s | Row changes | Tidewire, a second | %s | Ratio |%n|---|---|---|---|---|",
+                kind, kind == ServerKind.TIDB ? "DM" : "Native replica: serial, 16 optimistic threads");
+        for (Workload workload : workloads) {
+            try (Server source = Rig.source()) {
+                compare(source, kind, workload);
+            }
+        }
+    }
+
+    private static void compare(Server source, ServerKind kind, Workload workload) throws Exception {
+        workload.prepare(source);
+        List<Server> targets = Stream.generate(() -> Rig.target(kind))
+                .limit(kind == ServerKind.TIDB ? 2 : 3)
+                .toList();
+        try {
+            Rig.catchUp(source, targets.get(0).url());
+            for (Server target : targets.subList(1, targets.size())) {
+                Rig.dumpInto(source, target);
+            }
+            List<String> start = source.rows("SHOW MASTER STATUS").get(0);
+            workload.run(source, workload.changes);
+            source.execute("CREATE TABLE bench.finish (n INT)");
+
+            List<Double> rates = new ArrayList<>();
+            for (int i = 0; i < targets.size(); i++) {
+                Server target = targets.get(i);
+                int threads = i == 1 ? 0 : 16;
+                double seconds = i == 0
+                        ? ours(source, target, workload)
+                        : kind == ServerKind.TIDB ? dm(source, target, start) : replica(source, target, start, threads);
+                Rig.requireEqual(source, target, i == 0 ? "Tidewire" : "A peer");
+                target.close();
+                rates.add(workload.changes / seconds);
+            }
+            List<Double> peers = rates.subList(1, rates.size());
+            Benchmarks.print(
+                    "| %s | %,d | %,.0f | %s | %.2f |",
+                    workload.title,
+                    workload.changes,
+                    rates.get(0),
+                    peers.stream()
+                            .map(rate -> String.format(Locale.ROOT, "%,.0f", rate))
+                            .collect(joining(", ")),
+                    rates.get(0) / Collections.max(peers));
+        } finally {
+            targets.forEach(Server::close);
+        }
+    }
+
+    private static double ours(Server source, Server target, Workload workload) throws Exception {
+        try (Distance distance = new Distance(target)) {
+            return Rig.seconds(() ->
+                    Rig.catchUp(source, workload == Workload.FAR ? target.urlThrough(distance.port()) : target.url()));
+        }
+    }
+
+    private static double dm(Server source, Server target, List<String> start) throws Exception {
+        try (Dm dm = new Dm(source)) {
+            return Rig.seconds(() -> dm.catchUp(target, start));
+        }
+    }
+
+    /** It applies inside the target, so no distance slows it. */
+    private static double replica(Server source, Server target, List<String> start, int threads) throws Exception {
+        String end = source.value("SELECT @@gtid_binlog_pos");
+        target.execute(
+                "SET GLOBAL slave_parallel_mode = optimistic, GLOBAL slave_parallel_threads = " + threads
+                        + ", GLOBAL slave_parallel_max_queued = 4194304",
+                "SET GLOBAL gtid_slave_pos = '"
+                        + source.value("SELECT BINLOG_GTID_POS('" + start.get(0) + "', " + start.get(1) + ")") + "'",
+                "CHANGE MASTER TO MASTER_HOST = '127.0.0.1', MASTER_PORT = " + source.port()
+                        + ", MASTER_USER = 'root', MASTER_PASSWORD = '" + source.password()
+                        + "', MASTER_USE_GTID = slave_pos");
+        return Rig.seconds(() -> target.execute("START SLAVE", "DO MASTER_GTID_WAIT('" + end + "', 3600)"));
+    }
+}

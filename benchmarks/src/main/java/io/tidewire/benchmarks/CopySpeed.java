@@ -1,0 +1,55 @@
+package io.tidewire.benchmarks;
+
+import io.tidewire.testkit.Programs;
+import io.tidewire.testkit.Server;
+import io.tidewire.testkit.ServerKind;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.LinkedHashMap;
+import java.util.Map;
+
+/** The first copy of sysbench's tables into an empty MariaDB, beside the dump tools. */
+final class CopySpeed {
+    private static final int ROWS = 4_000_000;
+
+    private interface Contender {
+        void copy(Server source, Server target) throws Exception;
+    }
+
+    private CopySpeed() {}
+
+    static void run() throws Exception {
+        Map<String, Contender> contenders = new LinkedHashMap<>();
+        contenders.put("`mariadb-dump` piped to `mariadb`", Rig::dumpInto);
+        if (Programs.find("mydumper").isPresent()) {
+            contenders.put("mydumper, then myloader, 4 threads", CopySpeed::mydumper);
+        }
+        contenders.put("Tidewire", (source, target) -> Rig.catchUp(source, target.url()));
+        try (Server source = Rig.source()) {
+            source.execute("CREATE DATABASE bench");
+            Workload.sysbench(source, ROWS / 4, "--threads=2 prepare");
+            Benchmarks.print("| Copying %,d rows | Rows a second | Ratio |%n|---|---|---|", ROWS);
+            double first = 0;
+            for (Map.Entry<String, Contender> contender : contenders.entrySet()) {
+                try (Server target = Rig.target(ServerKind.MARIADB)) {
+                    double seconds = Rig.seconds(() -> contender.getValue().copy(source, target));
+                    Rig.requireEqual(source, target, contender.getKey());
+                    first = first == 0 ? seconds : first;
+                    Benchmarks.print("| %s | %,.0f | %.2f |", contender.getKey(), ROWS / seconds, first / seconds);
+                }
+            }
+        }
+    }
+
+    private static void mydumper(Server source, Server target) throws IOException {
+        Path folder = Files.createTempDirectory("tidewire-dump-");
+        try {
+            Programs.run(new ProcessBuilder(
+                    Rig.client("mydumper", source, "--database=bench", "--threads=4", "--outputdir=" + folder)));
+            Programs.run(new ProcessBuilder(Rig.client("myloader", target, "--threads=4", "--directory=" + folder)));
+        } finally {
+            Programs.deleteTree(folder);
+        }
+    }
+}

@@ -1,0 +1,75 @@
+package io.tidewire.benchmarks;
+
+import io.tidewire.testkit.JavaProcess;
+import io.tidewire.testkit.Server;
+import io.tidewire.testkit.ServerKind;
+import java.sql.Connection;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.concurrent.FutureTask;
+
+/** How long a commit on the source takes to show on the target, under a steady load. */
+final class Lag {
+    private static final int RATE = 1_000;
+    private static final int WARM_UP_SECONDS = 15;
+    private static final int SECONDS = 30;
+
+    private Lag() {}
+
+    static void run() throws Exception {
+        try (Server source = Rig.source();
+                Server target = Rig.target(ServerKind.MARIADB)) {
+            Workload.WRITE_ONLY.prepare(source);
+            source.execute("CREATE TABLE bench.probe (n INT PRIMARY KEY)");
+            Rig.catchUp(source, target.url());
+            FutureTask<String> load = new FutureTask<>(() -> Workload.sysbench(
+                    source, 100_000, "--threads=4 --rate=" + RATE + " --time=" + (WARM_UP_SECONDS + SECONDS) + " run"));
+            List<Double> millis = new ArrayList<>();
+            try (JavaProcess replicator = Rig.replicate(source, target.url(), List.of());
+                    Connection from = source.connect();
+                    Connection to = target.connect();
+                    Statement writes = from.createStatement();
+                    Statement reads = to.createStatement()) {
+                new Thread(load).start();
+                Thread.sleep(WARM_UP_SECONDS * 1000L);
+                // A slow probe stands for all that were due meanwhile, so that a stall counts for as long as it lasts.
+                for (int n = 0; !load.isDone() && replicator.alive(); n++) {
+                    writes.execute("INSERT INTO bench.probe VALUES (" + n + ")");
+                    String query = "SELECT 1 FROM bench.probe WHERE n = " + n;
+                    double lag = 1000 * Rig.seconds(() -> await(reads, query, replicator));
+                    for (double left = lag; left > 0; left -= 20) {
+                        millis.add(left);
+                    }
+                    Thread.sleep(20 - (long) lag % 20);
+                }
+                if (!replicator.alive()) {
+                    throw new IllegalStateException("the replicator has failed: " + replicator.err());
+                }
+            }
+            Collections.sort(millis);
+            Benchmarks.print(
+                    "At %s transactions a second, over %d probes: median %.1f ms, p99 %.1f ms, most %.1f ms",
+                    load.get().replaceFirst("(?s).*transactions: +\\d+ +\\((\\d+).*", "$1"),
+                    millis.size(),
+                    Benchmarks.median(millis),
+                    millis.get(millis.size() * 99 / 100),
+                    Collections.max(millis));
+        }
+    }
+
+    private static void await(Statement reads, String query, JavaProcess replicator)
+            throws SQLException, InterruptedException {
+        while (replicator.alive()) {
+            try (ResultSet row = reads.executeQuery(query)) {
+                if (row.next()) {
+                    return;
+                }
+            }
+            Thread.sleep(1);
+        }
+    }
+}

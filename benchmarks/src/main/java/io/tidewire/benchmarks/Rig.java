@@ -1,0 +1,102 @@
+package io.tidewire.benchmarks;
+
+import io.tidewire.cli.Main;
+import io.tidewire.testkit.JavaProcess;
+import io.tidewire.testkit.Server;
+import io.tidewire.testkit.ServerKind;
+import io.tidewire.testkit.Servers;
+import java.io.IOException;
+import java.lang.management.ManagementFactory;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+
+/** The servers of the replicator's benchmarks, and what all contenders do with them. */
+final class Rig {
+    private static final String POOL = "--innodb-buffer-pool-size=1G";
+    private static final String LOG = "--innodb-log-file-size=1G";
+
+    private Rig() {}
+
+    static Server source() {
+        return Servers.start(ServerKind.MARIADB, "UTC", POOL, LOG, "--innodb-flush-log-at-trx-commit=0");
+    }
+
+    /** MariaDB commits durably, and keeps no binlog. */
+    static Server target(ServerKind kind) {
+        return kind == ServerKind.TIDB
+                ? Servers.start(kind, "UTC")
+                : Servers.start(kind, "UTC", POOL, LOG, "--innodb-flush-log-at-trx-commit=1", "--skip-log-bin");
+    }
+
+    static List<String> client(String program, Server server, String... more) {
+        List<String> line = new ArrayList<>(List.of(
+                program,
+                "--host=127.0.0.1",
+                "--port=" + server.port(),
+                "--user=root",
+                "--password=" + server.password()));
+        line.addAll(List.of(more));
+        return line;
+    }
+
+    /** mariadb-dump | mariadb */
+    static void dumpInto(Server source, Server target) throws IOException {
+        for (Process process : ProcessBuilder.startPipeline(List.of(
+                new ProcessBuilder(client(
+                                "mariadb-dump",
+                                source,
+                                "--single-transaction",
+                                "--skip-add-locks",
+                                "--databases",
+                                "bench"))
+                        .redirectError(ProcessBuilder.Redirect.INHERIT),
+                new ProcessBuilder(client("mariadb", target)).redirectError(ProcessBuilder.Redirect.INHERIT)))) {
+            if (process.onExit().join().exitValue() != 0) {
+                throw new IOException("mariadb-dump | mariadb has failed");
+            }
+        }
+    }
+
+    /** The tidewire command as a whole process, with the JVM options that this one has from the launcher. */
+    static JavaProcess replicate(Server source, String targetUrl, List<String> jvmOptions, String... more) {
+        List<String> options =
+                new ArrayList<>(ManagementFactory.getRuntimeMXBean().getInputArguments());
+        options.addAll(jvmOptions);
+        List<String> arguments = new ArrayList<>(
+                List.of("replicate", "--source", source.url(), "--target", targetUrl, "--include", "bench"));
+        arguments.addAll(List.of(more));
+        return new JavaProcess(options, Map.of(), Main.class, arguments);
+    }
+
+    static void catchUp(Server source, String targetUrl, String... jvmOptions) throws InterruptedException {
+        try (JavaProcess process = replicate(source, targetUrl, List.of(jvmOptions), "--until-caught-up")) {
+            if (process.waitFor() != 0 || process.err().contains("Trying again")) {
+                throw new IllegalStateException("the replicator has failed: " + process.err());
+            }
+        }
+    }
+
+    /** By each server's own sums, so that it owes nothing to a contender. */
+    static void requireEqual(Server source, Server target, String who) {
+        for (List<String> table : source.rows(
+                "SELECT table_name, GROUP_CONCAT(column_name) FROM information_schema.columns WHERE table_schema = 'bench' GROUP BY 1")) {
+            String sums =
+                    "SELECT COUNT(*), SUM(CRC32(CONCAT_WS('|', " + table.get(1) + "))) FROM bench." + table.get(0);
+            if (!source.rows(sums).equals(target.rows(sums))) {
+                throw new IllegalStateException(who + " has left other rows in " + table.get(0));
+            }
+        }
+    }
+
+    /** Work that is timed. */
+    interface Work {
+        void run() throws Exception;
+    }
+
+    static double seconds(Work work) throws Exception {
+        long started = System.nanoTime();
+        work.run();
+        return (System.nanoTime() - started) / 1e9;
+    }
+}
