@@ -43,7 +43,7 @@ final class RowStatements {
             pipeline.statement(0).add("DO SETVAL(").add(table.quotedName()).add("," + last + ")");
             return;
         }
-        insert(pipeline.statement(rows.size()), table, rows, written(table, first));
+        insert(pipeline.statement(rows.size()).add("INSERT"), table, rows, written(table, first));
     }
 
     /** Whether {@link #overwrite} can make the second row of the first, and surely changes something. */
@@ -67,7 +67,11 @@ final class RowStatements {
     void overwrite(TargetTable table, List<Row> rows) {
         int[] written = written(table, rows.get(0));
         SqlBuffer sql = pipeline.statement(2L * rows.size());
-        insert(sql, table, rows, written);
+        if (target == Flavor.TIDB) { // Its VALUES() garbles BIT and SET.
+            insert(sql.add("REPLACE"), table, rows, written);
+            return;
+        }
+        insert(sql.add("INSERT"), table, rows, written);
         String separator = (hasRowAlias ? " AS tidewire_new" : "") + " ON DUPLICATE KEY UPDATE ";
         for (int column : written) {
             if (!table.key().contains(column) || table.columns().get(column).updatesItself()) {
@@ -89,7 +93,7 @@ final class RowStatements {
     }
 
     private void insert(SqlBuffer sql, TargetTable table, List<Row> rows, int[] written) {
-        sql.add("INSERT INTO ").add(table.quotedName()).add('(');
+        sql.add(" INTO ").add(table.quotedName()).add('(');
         for (int i = 0; i < written.length; i++) {
             sql.add(i == 0 ? "" : ",").add(table.quotedColumn(written[i]));
         }
@@ -250,7 +254,10 @@ final class RowStatements {
     /** Without a key, any one of the equal rows will do. */
     private void find(SqlBuffer sql, TargetTable table, Row before) {
         if (table.identifies(before)) {
-            matchKey(sql.add(" WHERE "), table, before);
+            // The TRUE keeps TiDB off its short cut for a lone key, on which it reads the number of a SET as a label.
+            boolean avoidsShortCut =
+                    target == Flavor.TIDB && table.columns().stream().anyMatch(column -> column.family() == Family.SET);
+            matchKey(sql.add(avoidsShortCut ? " WHERE TRUE AND " : " WHERE "), table, before);
         } else {
             matchAll(sql.add(" WHERE "), table, before).add(" LIMIT 1");
         }
