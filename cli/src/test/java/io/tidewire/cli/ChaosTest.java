@@ -105,8 +105,12 @@ class ChaosTest {
                         .as(() -> task.verify().toString())
                         .startsWith("Equal");
                 Map<String, Long> expected = ChaosWorkload.signatures(DdlLog.of(source, "chaos"));
-                assertThat(ChaosWorkload.signatures(DdlLog.of(target, "chaos")))
-                        .containsExactlyInAnyOrderEntriesOf(expected);
+                Map<String, Long> ran = ChaosWorkload.signatures(DdlLog.of(target, "chaos"));
+                Map<String, Long> started = ChaosWorkload.signatures(DdlLog.withCancelled(target, "chaos"));
+                assertThat(started.keySet()).isEqualTo(expected.keySet());
+                // Both logs are one and the same, unless TiDB has cancelled a job.
+                expected.forEach((ddl, count) ->
+                        assertThat(count).as(ddl).isBetween(ran.getOrDefault(ddl, 0L), started.get(ddl)));
                 log.append(replicator.err());
                 System.out.printf(
                         "%s into %s, seed %d: %s; %d DDL, of which %d had run and %d had not when their answer was lost; %d copies%n",

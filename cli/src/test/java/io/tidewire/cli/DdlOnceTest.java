@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.tidewire.cli.support.DdlLog;
+import io.tidewire.cli.support.Log;
 import io.tidewire.cli.support.Route;
 import io.tidewire.cli.support.Task;
 import io.tidewire.cli.support.Tidewire;
@@ -18,6 +19,7 @@ import java.sql.Statement;
 import java.util.EnumMap;
 import java.util.Map;
 import java.util.Random;
+import java.util.concurrent.FutureTask;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterAll;
@@ -213,6 +215,46 @@ class DdlOnceTest {
             assertThat(kills).isPositive();
             System.out.printf(
                     "%s: %d renames, %d kills, of which %d or more left one in doubt%n", kind, renames, kills, doubts);
+        }
+    }
+
+    /** It comes to the same as a job that TiDB runs a second time after a crash: cancelled, with its change made. */
+    @Test
+    void aCancelledJobWhoseChangeIsThereIsNotSentAgain() throws Exception {
+        try (Task task = task(ServerKind.TIDB);
+                Log log = new Log()) {
+            String swap = "RENAME TABLE t TO spare, u TO t, spare TO u;";
+            task.onSource(TABLE + "\nCREATE TABLE u LIKE t;");
+            task.catchUp();
+            try (Connection holder = task.holdOnTarget("t")) {
+                FutureTask<Object> blocker = new FutureTask<>(() -> task.onTarget("ALTER TABLE t COMMENT '';"), null);
+                new Thread(blocker).start();
+                while (task.targetValue(
+                                "SELECT COUNT(*) FROM information_schema.DDL_JOBS WHERE STATE IN ('running', 'done')")
+                        .equals("0")) {
+                    Thread.sleep(20);
+                }
+                task.onSource(swap);
+                try (JavaProcess replicator = task.follow()) {
+                    Tidewire.await(
+                            replicator,
+                            () -> task.status()
+                                    .path("ddl")
+                                    .path("progress")
+                                    .asText()
+                                    .contains("is queueing"));
+                }
+                admin(
+                        task,
+                        "CANCEL",
+                        task.status().path("ddl").path("progress").asText().replaceFirst("job (\\d+).*", "$1"));
+                holder.commit();
+                blocker.get();
+            }
+            task.onTarget(swap);
+            task.catchUp();
+            task.assertEqual();
+            assertThat(log.text()).contains("had taken effect");
         }
     }
 }

@@ -11,10 +11,19 @@ public final class DdlLog {
 
     /** The statements that name a database or ran in it, without comments. */
     public static List<String> of(Server server, String database) {
+        return of(server, database, "'synced'");
+    }
+
+    /** With those that TiDB logs as cancelled, as it does a job that it had carried out just before a crash. */
+    public static List<String> withCancelled(Server server, String database) {
+        return of(server, database, "'synced', 'cancelled'");
+    }
+
+    private static List<String> of(Server server, String database, String states) {
         List<String> texts = new ArrayList<>();
         if (server.kind() == ServerKind.TIDB) {
-            server.rows(
-                            "SELECT QUERY FROM information_schema.DDL_JOBS WHERE STATE = 'synced' AND JOB_TYPE NOT LIKE '%subjob%'")
+            server.rows("SELECT QUERY FROM information_schema.DDL_JOBS WHERE STATE IN (" + states
+                            + ") AND JOB_TYPE NOT LIKE '%subjob%'")
                     .forEach(job -> texts.add(job.get(0)));
         } else {
             for (List<String> file : server.rows("SHOW BINARY LOGS")) {

@@ -214,8 +214,8 @@ public final class DdlApplier {
                     runner.run(recovery.witnessed(step, part, sending), statement, sending.marker());
                 }
             } catch (ServerError e) {
-                if (recovery.goesOn(sending)) {
-                    throw new RetryException(e.getMessage() + " Its job goes on.", e);
+                if (recovery.mayTakeEffect(part, sending)) {
+                    throw new RetryException(e.getMessage() + " Its job may have an effect all the same.", e);
                 }
                 boolean ours = step.borrowed() || part.kind() == StatementKind.RENAME_TABLE;
                 if (ours

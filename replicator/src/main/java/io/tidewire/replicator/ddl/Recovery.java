@@ -90,11 +90,18 @@ final class Recovery {
         return UUID.nameUUIDFromBytes(bytes.getBytes(ISO_8859_1)).toString();
     }
 
-    /** What the statement changes that no table's definition shows. TiDB's jobs make it needless. */
+    /** What the statement changes that no table's definition shows. */
     private String evidence(SourceStatement statement) {
         Catalog catalog = target.catalog();
-        if (target.isTidb()) {
-            return "";
+        if (target.isTidb() && !statement.isOnDatabase()) { // A table's number moves with its rows.
+            return digest(statement.tables().stream()
+                    .map(name -> target.session()
+                            .row(
+                                    "SELECT MAX(TIDB_TABLE_ID) FROM information_schema.TABLES WHERE TABLE_SCHEMA = ? AND TABLE_NAME = ?",
+                                    name.database(),
+                                    name.name())
+                            .text(0))
+                    .collect(joining(",")));
         }
         if (needsWitness(statement)) {
             if (catalog.entry(witness("b")).isPresent()) {
@@ -160,9 +167,11 @@ final class Recovery {
                         .collect(joining()));
     }
 
-    /** Whether TiDB has a job for a statement that it answered with an error, and has not given that job up. */
-    boolean goesOn(DdlJournal.Sending sending) {
-        return jobs.of(sending.marker()).stream().anyMatch(job -> !job.failed());
+    /** Whether TiDB has a job for a statement that it answered with an error, which may have an effect all the same. */
+    boolean mayTakeEffect(SourceStatement statement, DdlJournal.Sending sending) {
+        List<Jobs.Job> found = jobs.of(sending.marker());
+        return !found.isEmpty()
+                && (!found.stream().allMatch(Jobs.Job::failed) || look(statement, sending) != Verdict.SEND_AGAIN);
     }
 
     /** Waits until the old attempt can no longer run, and then looks. */
@@ -172,9 +181,14 @@ final class Recovery {
         if (ended.stream().anyMatch(Jobs.Job::succeeded)) {
             return ended.stream().allMatch(Jobs.Job::succeeded) ? Verdict.TOOK_EFFECT : Verdict.UNKNOWN;
         }
-        if (!ended.isEmpty()) {
-            return Verdict.SEND_AGAIN;
-        }
+        // After a crash, TiDB can run a job whose change it has already stored, and then logs it as cancelled.
+        Verdict seen = look(statement, sending);
+        boolean hasStages =
+                statement.kind() == StatementKind.ALTER_TABLE || statement.kind() == StatementKind.CHANGE_INDEX;
+        return seen == Verdict.TOOK_EFFECT && hasStages && !ended.isEmpty() ? Verdict.UNKNOWN : seen;
+    }
+
+    private Verdict look(SourceStatement statement, DdlJournal.Sending sending) {
         boolean redefined = !fingerprint(statement).equals(sending.fingerprint());
         String then = sending.evidence();
         String now = then.isEmpty() ? "" : evidence(statement);
