@@ -11,31 +11,24 @@ import java.util.Locale;
 import java.util.stream.Stream;
 
 /**
- * Catching up on a backlog, beside MariaDB's own replica or beside DM. Each contender gets a target of its own that has
+ * Catching up on a backlog, beside MariaDB's own replica . Each contender gets a target of its own that has
  * the tables as they were before the backlog, and runs alone.
  */
 final class ApplySpeed {
     private ApplySpeed() {}
 
-    static void run(ServerKind kind, List<Workload> workloads) throws Exception {
-        if (kind == ServerKind.TIDB && !Dm.isInstalled()) {
-            throw new IllegalStateException(
-                    "the peer into TiDB is DM, so dm-master, dm-worker and dmctl have to be on the PATH.");
-        }
-        Benchmarks.print(
-                "| Into %s | Row changes | Tidewire, a second | %s | Ratio |%n|---|---|---|---|---|",
-                kind, kind == ServerKind.TIDB ? "DM" : "Native replica: serial, 16 optimistic threads");
+static void run(List<Workload> workloads) throws Exception {
+Benchmarks.print("| Workload | Row changes | Tidewire, a second | Native replica: serial, 16 optimistic threads | Ratio |%n|---|---|---|---|---|");
         for (Workload workload : workloads) {
             try (Server source = Rig.source()) {
-                compare(source, kind, workload);
+                compare(source, workload);
             }
         }
     }
 
-    private static void compare(Server source, ServerKind kind, Workload workload) throws Exception {
+    private static void compare(Server source, Workload workload) throws Exception {
         workload.prepare(source);
-        List<Server> targets = Stream.generate(() -> Rig.target(kind))
-                .limit(kind == ServerKind.TIDB ? 2 : 3)
+        List<Server> targets = Stream.generate(Rig::target).limit(3)
                 .toList();
         try {
             Rig.catchUp(source, targets.get(0).url());
@@ -52,7 +45,7 @@ final class ApplySpeed {
                 int threads = i == 1 ? 0 : 16;
                 double seconds = i == 0
                         ? ours(source, target, workload)
-                        : kind == ServerKind.TIDB ? dm(source, target, start) : replica(source, target, start, threads);
+                        :  replica(source, target, start, threads);
                 Rig.requireEqual(source, target, i == 0 ? "Tidewire" : "A peer");
                 target.close();
                 rates.add(workload.changes / seconds);
@@ -76,12 +69,6 @@ final class ApplySpeed {
         try (Distance distance = new Distance(target)) {
             return Rig.seconds(() ->
                     Rig.catchUp(source, workload == Workload.FAR ? target.urlThrough(distance.port()) : target.url()));
-        }
-    }
-
-    private static double dm(Server source, Server target, List<String> start) throws Exception {
-        try (Dm dm = new Dm(source)) {
-            return Rig.seconds(() -> dm.catchUp(target, start));
         }
     }
 

@@ -21,9 +21,8 @@ public final class Benchmarks {
         try {
             List<String> rest = Stream.of(arguments).skip(1).toList();
             switch (arguments.length == 0 ? "" : arguments[0]) {
-                case "apply" -> ApplySpeed.run(ServerKind.MARIADB, workloads(rest));
-                case "apply-tidb" ->
-                    ApplySpeed.run(ServerKind.TIDB, rest.isEmpty() ? List.of(Workload.WRITE_ONLY) : workloads(rest));
+                case "apply" -> ApplySpeed.run(workloads(rest));
+                
                 case "copy" -> CopySpeed.run();
                 case "lag" -> Lag.run();
                 case "memory" -> ReplicatorMemory.run();
@@ -32,7 +31,7 @@ public final class Benchmarks {
                 case "agent" -> AgentCost.run();
                 default ->
                     throw new IllegalStateException(
-                            "name one: apply, apply-tidb, copy, lag, memory, proxy, proxy-memory or agent.");
+                            "name one: apply, copy, lag, memory, proxy, proxy-memory or agent.");
             }
             System.exit(0);
         } catch (NoServerException | IllegalStateException | IOException e) {

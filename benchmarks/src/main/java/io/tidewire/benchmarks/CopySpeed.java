@@ -32,7 +32,7 @@ final class CopySpeed {
             Benchmarks.print("| Copying %,d rows | Rows a second | Ratio |%n|---|---|---|", ROWS);
             double first = 0;
             for (Map.Entry<String, Contender> contender : contenders.entrySet()) {
-                try (Server target = Rig.target(ServerKind.MARIADB)) {
+                try (Server target = Rig.target()) {
                     double seconds = Rig.seconds(() -> contender.getValue().copy(source, target));
                     Rig.requireEqual(source, target, contender.getKey());
                     first = first == 0 ? seconds : first;

@@ -22,7 +22,7 @@ final class Lag {
 
     static void run() throws Exception {
         try (Server source = Rig.source();
-                Server target = Rig.target(ServerKind.MARIADB)) {
+                Server target = Rig.target()) {
             Workload.WRITE_ONLY.prepare(source);
             source.execute("CREATE TABLE bench.probe (n INT PRIMARY KEY)");
             Rig.catchUp(source, target.url());
@@ -46,10 +46,9 @@ final class Lag {
                     }
                     Thread.sleep(20 - (long) lag % 20);
                 }
-                if (!replicator.alive()) {
-                    throw new IllegalStateException("the replicator has failed: " + replicator.err());
-                }
-            }
+                if (!replicator.alive()) { throw new IllegalStateException("the replicator has failed: " + replicator.err()); } }
+Rig.catchUp(source, target.url()); // which also deletes the spool
+Rig.requireEqual(source, target, "Tidewire");
             Collections.sort(millis);
             Benchmarks.print(
                     "At %s transactions a second, over %d probes: median %.1f ms, p99 %.1f ms, most %.1f ms",

@@ -12,7 +12,7 @@ final class ReplicatorMemory {
 
     static void run() throws Exception {
         try (Server source = Rig.source();
-                Server target = Rig.target(ServerKind.MARIADB)) {
+                Server target = Rig.target()) {
             source.execute("CREATE DATABASE bench");
             Benchmarks.print("| With -Xmx256m | Seconds | Peak resident memory |%n|---|---|---|");
             step(

@@ -23,11 +23,7 @@ final class Rig {
     }
 
     /** MariaDB commits durably, and keeps no binlog. */
-    static Server target(ServerKind kind) {
-        return kind == ServerKind.TIDB
-                ? Servers.start(kind, "UTC")
-                : Servers.start(kind, "UTC", POOL, LOG, "--innodb-flush-log-at-trx-commit=1", "--skip-log-bin");
-    }
+static Server target() { return Servers.start(ServerKind.MARIADB, "UTC", POOL, LOG, "--innodb-flush-log-at-trx-commit=1", "--skip-log-bin"); }
 
     static List<String> client(String program, Server server, String... more) {
         List<String> line = new ArrayList<>(List.of(
