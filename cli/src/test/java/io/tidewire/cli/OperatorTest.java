@@ -176,4 +176,17 @@ class OperatorTest {
             task.assertEqual();
         }
     }
+
+    @Test
+    void aBlobCanStandInForASpatialColumn() throws Exception {
+        try (Task task = Route.MYSQL_TO_TIDB.newTask()) {
+            task.onSource("CREATE TABLE t (id INT PRIMARY KEY);");
+            task.catchUp();
+            task.onSource("ALTER TABLE t ADD g POINT;\nINSERT INTO t VALUES (1, POINT(1, 2));");
+            assertThatThrownBy(task::catchUp).hasMessageContainingAll("cannot hold column g", "replace-ddl");
+            task.order("replace-ddl", "--sql", "ALTER TABLE t ADD g LONGBLOB");
+            task.catchUp();
+            task.assertEqual();
+        }
+    }
 }

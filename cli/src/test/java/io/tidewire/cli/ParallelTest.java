@@ -8,8 +8,12 @@ import io.tidewire.cli.support.Log;
 import io.tidewire.cli.support.Meddler;
 import io.tidewire.cli.support.Route;
 import io.tidewire.cli.support.Task;
+import io.tidewire.testkit.Server;
+import io.tidewire.testkit.ServerKind;
+import io.tidewire.testkit.Servers;
 import java.util.Random;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
@@ -86,8 +90,8 @@ class ParallelTest {
     }
 
     /** Transactions that each change one row, which shows if it is done twice. */
-    private static Task withBacklog(Route route) throws InterruptedException {
-        Task task = route.newTask().inLanes();
+    private static Task withBacklog(Task task) throws InterruptedException {
+        task.inLanes();
         task.onSource("CREATE TABLE t (id INT PRIMARY KEY, n INT);\n"
                 + IntStream.range(0, 200)
                         .mapToObj(id -> "(" + id + ", 0)")
@@ -102,7 +106,7 @@ class ParallelTest {
     @ParameterizedTest
     @CsvSource({"MARIADB_TO_MARIADB, true", "MYSQL_WITHOUT_GTIDS_TO_MARIADB, false", "MYSQL_TO_TIDB, true"})
     void oneLaneLosesItsLinkWhileOthersCommit(Route route, boolean delivered) throws Exception {
-        try (Task task = withBacklog(route);
+        try (Task task = withBacklog(route.newTask());
                 Meddler link = new Meddler(route.target())) {
             link.cutAt("(?s)UPDATE tidewire.lane SET source.* AND lane = 1", delivered);
             task.catchUpBetween(task.source.url(), link.url());
@@ -114,7 +118,7 @@ class ParallelTest {
     @ParameterizedTest
     @CsvSource({"MARIADB_TO_MARIADB, 3", "MYSQL_TO_TIDB, 120"})
     void aMissingRowStopsTheTaskAndWhatOtherLanesDidIsNotDoneAgain(Route route, int id) throws Exception {
-        try (Task task = withBacklog(route)) {
+        try (Task task = withBacklog(route.newTask())) {
             task.onTarget("DELETE FROM t WHERE id = " + id + ";");
             task.onSource("DELETE FROM t WHERE id >= 190;");
             for (int run = 0; run < 2; run++) {
@@ -126,6 +130,16 @@ class ParallelTest {
             task.onTarget("INSERT INTO t VALUES (" + id + ", 0);");
             task.catchUp();
             task.assertEqual();
+        }
+    }
+
+    @Test
+    void aTargetThatLogsStatementsGetsOneWriter() throws Exception {
+        try (Server target = Servers.start(ServerKind.MARIADB, "UTC", "--binlog-format=STATEMENT");
+                Task task = withBacklog(new Task(Route.MARIADB_TO_MARIADB.source(), target, "one_writer"))) {
+            task.catchUp();
+            task.assertEqual();
+            assertThat(task.targetValue("SELECT COUNT(*) FROM tidewire.lane")).isEqualTo("0");
         }
     }
 }

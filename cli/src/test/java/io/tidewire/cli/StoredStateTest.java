@@ -66,22 +66,36 @@ class StoredStateTest {
             List<String> status = task.source.rows("SHOW MASTER STATUS").get(0);
             String gtids = task.source.value("SELECT @@gtid_binlog_pos");
             task.onSource("ALTER TABLE t ADD n INT, ADD INDEX (n);");
-            String ddl = task.source.value("SELECT @@gtid_binlog_pos");
+            String ddl = latestSince(task, gtids);
             task.onSource("INSERT INTO t VALUES ('192.0.2.1', 7);");
-            load(
-                    task,
-                    "format-2.sql",
-                    status,
-                    gtids,
-                    Stream.of(ddl.split(","))
-                            .filter(gtid -> !gtids.contains(gtid))
-                            .findFirst()
-                            .orElseThrow());
+            load(task, "format-2.sql", status, gtids, ddl);
 
             task.catchUp();
             task.assertEqual();
             assertThat(task.verify()).last().asString().startsWith("Equal");
         }
+    }
+
+    /** A lane had committed the second of two transactions, which it had read from the source before a failover. */
+    @ParameterizedTest
+    @EnumSource(names = {"MARIADB_TO_MARIADB", "MARIADB_TO_TIDB"})
+    void formatThree(Route route) throws Exception {
+        try (Task task = route.newTask("stored_v3")) {
+            task.onSource("CREATE TABLE t (n INT);");
+            List<String> status = task.source.rows("SHOW MASTER STATUS").get(0);
+            String gtids = task.source.value("SELECT @@gtid_binlog_pos");
+            task.onSource("INSERT INTO t VALUES (1);\nINSERT INTO t VALUES (2);");
+            load(task, "format-3.sql", status, gtids, latestSince(task, gtids));
+            task.catchUp();
+            task.assertEqual();
+        }
+    }
+
+    private static String latestSince(Task task, String gtids) {
+        return Stream.of(task.source.value("SELECT @@gtid_binlog_pos").split(","))
+                .filter(gtid -> !gtids.contains(gtid))
+                .findFirst()
+                .orElseThrow();
     }
 
     private static void load(Task task, String sample, List<String> status, String gtids, String ddl)

@@ -1,5 +1,9 @@
 package io.tidewire.examples;
 
+import io.tidewire.testkit.Programs;
+import java.nio.file.Files;
+import java.nio.file.Path;
+
 import io.tidewire.cli.Main;
 import io.tidewire.testkit.JavaProcess;
 import io.tidewire.testkit.Server;
@@ -38,7 +42,8 @@ final class Demo {
                     "--backend",
                     target.host() + ":" + target.port())) {
                 await(proxy, () -> proxy.err().contains("Listening"));
-                exitCode = migrate(source, target, port);
+                Path cache = Files.createTempDirectory("tidewire-");
+try { exitCode = migrate(source, target, port, cache); } finally { Programs.deleteTree(cache); }
             }
         }
         step(
@@ -48,12 +53,12 @@ final class Demo {
         return exitCode;
     }
 
-    private int migrate(Server source, Server target, int proxyPort) throws Exception {
-        Map<String, String> passwords =
-                Map.of("TIDEWIRE_SOURCE_PASSWORD", source.password(), "TIDEWIRE_TARGET_PASSWORD", target.password());
+    private int migrate(Server source, Server target, int proxyPort, Path cache) throws Exception {
+        Map<String, String> environment =
+                Map.of("TIDEWIRE_SOURCE_PASSWORD", source.password(), "TIDEWIRE_TARGET_PASSWORD", target.password(), "XDG_CACHE_HOME", cache.toString());
         String from = "mysql://root@" + source.host() + ":" + source.port();
         String to = "mysql://root@127.0.0.1:" + proxyPort;
-        Function<String, JavaProcess> command = name -> tidewire(passwords, name, "--source", from, "--target", to);
+        Function<String, JavaProcess> command = name -> tidewire(environment, name, "--source", from, "--target", to);
         step("Open a shop on the source, and keep orders coming in");
         try (Shop shop = new Shop(source)) {
             say(Shop.orders(source) + " orders so far");
