@@ -3,7 +3,6 @@ package io.tidewire.benchmarks;
 import static java.util.stream.Collectors.joining;
 
 import io.tidewire.testkit.Server;
-import io.tidewire.testkit.ServerKind;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
@@ -17,8 +16,9 @@ import java.util.stream.Stream;
 final class ApplySpeed {
     private ApplySpeed() {}
 
-static void run(List<Workload> workloads) throws Exception {
-Benchmarks.print("| Workload | Row changes | Tidewire, a second | Native replica: serial, 16 optimistic threads | Ratio |%n|---|---|---|---|---|");
+    static void run(List<Workload> workloads) throws Exception {
+        Benchmarks.print(
+                "| Workload | Row changes | Tidewire, a second | Native replica: serial, 16 optimistic threads | Ratio |%n|---|---|---|---|---|");
         for (Workload workload : workloads) {
             try (Server source = Rig.source()) {
                 compare(source, workload);
@@ -28,8 +28,7 @@ Benchmarks.print("| Workload | Row changes | Tidewire, a second | Native replica
 
     private static void compare(Server source, Workload workload) throws Exception {
         workload.prepare(source);
-        List<Server> targets = Stream.generate(Rig::target).limit(3)
-                .toList();
+        List<Server> targets = Stream.generate(Rig::target).limit(3).toList();
         try {
             Rig.catchUp(source, targets.get(0).url());
             for (Server target : targets.subList(1, targets.size())) {
@@ -43,9 +42,7 @@ Benchmarks.print("| Workload | Row changes | Tidewire, a second | Native replica
             for (int i = 0; i < targets.size(); i++) {
                 Server target = targets.get(i);
                 int threads = i == 1 ? 0 : 16;
-                double seconds = i == 0
-                        ? ours(source, target, workload)
-                        :  replica(source, target, start, threads);
+                double seconds = i == 0 ? ours(source, target, workload) : replica(source, target, start, threads);
                 Rig.requireEqual(source, target, i == 0 ? "Tidewire" : "A peer");
                 target.close();
                 rates.add(workload.changes / seconds);

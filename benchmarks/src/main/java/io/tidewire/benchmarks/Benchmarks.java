@@ -2,7 +2,6 @@ package io.tidewire.benchmarks;
 
 import io.tidewire.testkit.JavaProcess;
 import io.tidewire.testkit.NoServerException;
-import io.tidewire.testkit.ServerKind;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -22,7 +21,7 @@ public final class Benchmarks {
             List<String> rest = Stream.of(arguments).skip(1).toList();
             switch (arguments.length == 0 ? "" : arguments[0]) {
                 case "apply" -> ApplySpeed.run(workloads(rest));
-                
+
                 case "copy" -> CopySpeed.run();
                 case "lag" -> Lag.run();
                 case "memory" -> ReplicatorMemory.run();

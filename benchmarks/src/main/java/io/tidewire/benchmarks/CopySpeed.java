@@ -2,7 +2,6 @@ package io.tidewire.benchmarks;
 
 import io.tidewire.testkit.Programs;
 import io.tidewire.testkit.Server;
-import io.tidewire.testkit.ServerKind;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

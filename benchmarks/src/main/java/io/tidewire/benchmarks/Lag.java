@@ -2,7 +2,6 @@ package io.tidewire.benchmarks;
 
 import io.tidewire.testkit.JavaProcess;
 import io.tidewire.testkit.Server;
-import io.tidewire.testkit.ServerKind;
 import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -46,9 +45,12 @@ final class Lag {
                     }
                     Thread.sleep(20 - (long) lag % 20);
                 }
-                if (!replicator.alive()) { throw new IllegalStateException("the replicator has failed: " + replicator.err()); } }
-Rig.catchUp(source, target.url()); // which also deletes the spool
-Rig.requireEqual(source, target, "Tidewire");
+                if (!replicator.alive()) {
+                    throw new IllegalStateException("the replicator has failed: " + replicator.err());
+                }
+            }
+            Rig.catchUp(source, target.url()); // which also deletes the spool
+            Rig.requireEqual(source, target, "Tidewire");
             Collections.sort(millis);
             Benchmarks.print(
                     "At %s transactions a second, over %d probes: median %.1f ms, p99 %.1f ms, most %.1f ms",

@@ -2,7 +2,6 @@ package io.tidewire.benchmarks;
 
 import io.tidewire.testkit.JavaProcess;
 import io.tidewire.testkit.Server;
-import io.tidewire.testkit.ServerKind;
 import java.util.List;
 import java.util.Locale;
 

@@ -23,7 +23,10 @@ final class Rig {
     }
 
     /** MariaDB commits durably, and keeps no binlog. */
-static Server target() { return Servers.start(ServerKind.MARIADB, "UTC", POOL, LOG, "--innodb-flush-log-at-trx-commit=1", "--skip-log-bin"); }
+    static Server target() {
+        return Servers.start(
+                ServerKind.MARIADB, "UTC", POOL, LOG, "--innodb-flush-log-at-trx-commit=1", "--skip-log-bin");
+    }
 
     static List<String> client(String program, Server server, String... more) {
         List<String> line = new ArrayList<>(List.of(
