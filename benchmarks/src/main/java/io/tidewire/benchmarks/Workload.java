@@ -26,7 +26,7 @@ enum Workload {
             "Rows of 100 columns and 4 KB",
             100_000,
             IntStream.range(0, 100)
-                    .mapToObj(n -> "CAST(SHA1(seq + " + n + ") AS CHAR(40)) c" + n)
+                    .mapToObj(n -> "CAST(SHA1(seq + " + n + ") AS BINARY(40)) c" + n)
                     .collect(joining(
                             ", ", "CREATE TABLE t (id INT PRIMARY KEY) SELECT seq id, ", " FROM seq_0_to_19999")),
             "UPDATE t SET c50 = SHA1(i) WHERE id IN (i * 7919 % 10000, 10000 + i * 7919 % 10000)",
