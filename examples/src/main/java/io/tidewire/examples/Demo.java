@@ -1,14 +1,13 @@
 package io.tidewire.examples;
 
-import io.tidewire.testkit.Programs;
-import java.nio.file.Files;
-import java.nio.file.Path;
-
 import io.tidewire.cli.Main;
 import io.tidewire.testkit.JavaProcess;
+import io.tidewire.testkit.Programs;
 import io.tidewire.testkit.Server;
 import io.tidewire.testkit.ServerKind;
 import io.tidewire.testkit.Servers;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Locale;
@@ -43,7 +42,11 @@ final class Demo {
                     target.host() + ":" + target.port())) {
                 await(proxy, () -> proxy.err().contains("Listening"));
                 Path cache = Files.createTempDirectory("tidewire-");
-try { exitCode = migrate(source, target, port, cache); } finally { Programs.deleteTree(cache); }
+                try {
+                    exitCode = migrate(source, target, port, cache);
+                } finally {
+                    Programs.deleteTree(cache);
+                }
             }
         }
         step(
@@ -54,8 +57,13 @@ try { exitCode = migrate(source, target, port, cache); } finally { Programs.dele
     }
 
     private int migrate(Server source, Server target, int proxyPort, Path cache) throws Exception {
-        Map<String, String> environment =
-                Map.of("TIDEWIRE_SOURCE_PASSWORD", source.password(), "TIDEWIRE_TARGET_PASSWORD", target.password(), "XDG_CACHE_HOME", cache.toString());
+        Map<String, String> environment = Map.of(
+                "TIDEWIRE_SOURCE_PASSWORD",
+                source.password(),
+                "TIDEWIRE_TARGET_PASSWORD",
+                target.password(),
+                "XDG_CACHE_HOME",
+                cache.toString());
         String from = "mysql://root@" + source.host() + ":" + source.port();
         String to = "mysql://root@127.0.0.1:" + proxyPort;
         Function<String, JavaProcess> command = name -> tidewire(environment, name, "--source", from, "--target", to);
