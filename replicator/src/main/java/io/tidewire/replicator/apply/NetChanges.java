@@ -107,14 +107,11 @@ final class NetChanges implements Fold {
         fates.clear();
         List<Row> going = new ArrayList<>();
         List<Row> passing = new ArrayList<>();
-        List<Row> staying = new ArrayList<>();
+        Overwrites staying = new Overwrites(table, statements);
         List<Row> coming = new ArrayList<>();
         for (Fate fate : sorted) {
             Row first = fate.existed ? fate.gone : null;
-            if (first != null && fate.last != null && statements.canOverwrite(table, first, fate.last)) {
-                if (!statements.patch(table, first, fate.last)) {
-                    staying.add(fate.last);
-                }
+            if (first != null && fate.last != null && staying.add(first, fate.last)) {
                 continue;
             }
             if (fate.gone != null && (fate.existed || fate.last == null)) {
@@ -127,7 +124,8 @@ final class NetChanges implements Fold {
         int keys = going.size() > 1 || passing.size() > 1 ? keysPerDelete.getAsInt() : 1;
         inChunks(going, keys, rows -> statements.deleteByKey(table, rows, rows.size()));
         inChunks(passing, keys, rows -> statements.deleteByKey(table, rows, 0));
-        inChunks(staying, ROWS_PER_INSERT, rows -> statements.overwrite(table, rows));
+        staying.forEach((columns, alike) ->
+                inChunks(alike, ROWS_PER_INSERT, rows -> statements.overwrite(table, columns, rows)));
         inChunks(coming, ROWS_PER_INSERT, rows -> statements.insert(table, rows));
     }
 

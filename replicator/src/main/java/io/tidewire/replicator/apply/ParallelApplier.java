@@ -100,12 +100,13 @@ public final class ParallelApplier {
                     && admit(window, transactions.get(next))) {
                 next++;
             }
+            List<Window.Share> shares = window.shares(lanes.count());
             drain();
             if (window.bytes() >= smallestWindow
                     && generation == target.generation()
                     && serial.ahead().isEmpty()) {
                 writtenEnd = Transaction.after(serial.position(), window.transactions());
-                lanes.apply(window.shares(lanes.count()), writtenEnd);
+                lanes.apply(shares, writtenEnd);
                 written = window;
             } else {
                 next = serial.ahead().isPresent() ? transactions.size() : Math.min(transactions.size(), next + 1);

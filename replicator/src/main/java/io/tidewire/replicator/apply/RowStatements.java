@@ -13,6 +13,7 @@ import io.tidewire.replicator.server.Flavor;
 import io.tidewire.replicator.server.Session;
 import io.tidewire.replicator.server.Sql;
 import java.math.BigInteger;
+import java.util.BitSet;
 import java.util.List;
 import java.util.Objects;
 import java.util.stream.IntStream;
@@ -20,9 +21,6 @@ import java.util.stream.IntStream;
 /** Writes the statements that change rows into a pipeline. */
 final class RowStatements {
     private static final byte[] INVALID_ENUM = {'0'};
-
-    /** A statement of its own costs InnoDB about as much as so many bytes of values. */
-    private static final int STATEMENT_COST = 1_000;
 
     private final Pipeline pipeline;
     private final Literals literals;
@@ -53,37 +51,14 @@ final class RowStatements {
         insert(pipeline.statement(Pipeline.ANY_ROWS).add("REPLACE"), table, rows, written(table, rows.get(0)));
     }
 
-    /** Whether {@link #overwrite} can make the second row of the first, and surely changes something. */
-    boolean canOverwrite(TargetTable table, Row before, Row after) {
-        if (!table.hasOnlyItsKey() || table.isUnfinished() || !table.isWhole(after)) {
-            return false;
-        }
-        for (int i = 0; i < table.columns().size(); i++) {
-            Column column = table.columns().get(i);
-            boolean exact = column.family() != Family.JSON
-                    && column.family() != Family.ENUM
-                    && column.family() != Family.FLOATING;
-            if (exact && !column.generated() && before.knows(i) && !after.agrees(before, i)) {
-                return true;
-            }
-        }
-        return false;
-    }
-
-    /** Where {@link #canOverwrite} holds, writes just what differs if that is cheaper, and says whether it did. */
-    boolean patch(TargetTable table, Row before, Row after) {
-        long statementCost = target == Flavor.TIDB ? 4 * STATEMENT_COST : STATEMENT_COST;
-        Row changes = after.size() > statementCost ? after.changesFrom(before) : after;
-        boolean cheaper = after.size() - changes.size() > statementCost;
-        if (cheaper) {
-            update(table, before, changes);
-        }
-        return cheaper;
+    Flavor target() {
+        return target;
     }
 
     /** One statement that changes rows in place. Each counts twice, but only if it was there and was different. */
-    void overwrite(TargetTable table, List<Row> rows) {
-        int[] written = written(table, rows.get(0));
+    void overwrite(TargetTable table, BitSet columns, List<Row> rows) {
+        int[] written =
+                IntStream.of(written(table, rows.get(0))).filter(columns::get).toArray();
         SqlBuffer sql = pipeline.statement(2L * rows.size());
         if (target == Flavor.TIDB) { // Its VALUES() garbles BIT and SET.
             insert(sql.add("REPLACE"), table, rows, written);
@@ -278,7 +253,7 @@ final class RowStatements {
         find(finding(table, 1).add("DELETE FROM ").add(table.quotedName()), table, before);
     }
 
-    private void update(TargetTable table, Row before, Row after) {
+    void update(TargetTable table, Row before, Row after) {
         SqlBuffer sql = finding(table, 1).add("UPDATE ").add(table.quotedName());
         String separator = " SET ";
         for (int i = 0; i < table.columns().size(); i++) {

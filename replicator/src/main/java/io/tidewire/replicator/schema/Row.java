@@ -125,6 +125,15 @@ public final class Row {
         return size;
     }
 
+    /** The same for some of its columns. */
+    public long size(BitSet some) {
+        long sum = 0;
+        for (int i = some.nextSetBit(0); i >= 0; i = some.nextSetBit(i + 1)) {
+            sum += CELL_OVERHEAD + (isInEvent(i) ? places[2 * i + 1] - places[2 * i] : sizeOf(decoded(i)));
+        }
+        return sum;
+    }
+
     /** About how much memory it takes, with its part of the event. */
     public long footprint() {
         return 64L + 4L * places.length + (values == null ? size : 2 * size);
@@ -146,15 +155,21 @@ public final class Row {
         return merged;
     }
 
-    /** This image without the values that an earlier one has too. */
-    public Row changesFrom(Row earlier) {
-        Row changes = new Row(columns, new BitSet());
+    /** The columns that it has, and on which an earlier image does not agree. */
+    public BitSet differences(Row earlier) {
+        BitSet differences = new BitSet(columns);
         for (int i = 0; i < columns; i++) {
             if (has(i) && !agrees(earlier, i)) {
-                changes.present.set(i);
-                changes.set(i, get(i));
+                differences.set(i);
             }
         }
+        return differences;
+    }
+
+    /** This image without the values that an earlier one has too. */
+    public Row changesFrom(Row earlier) {
+        Row changes = new Row(columns, differences(earlier));
+        changes.present.stream().forEach(i -> changes.set(i, get(i)));
         return changes;
     }
 }

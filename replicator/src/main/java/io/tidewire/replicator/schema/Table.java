@@ -5,6 +5,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.tidewire.core.sql.Classifier;
 import io.tidewire.core.sql.Syntax;
+import io.tidewire.core.sql.Token;
+import java.util.BitSet;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
@@ -55,6 +57,32 @@ public record Table(Entry entry, List<Column> columns, List<Index> indexes, Stri
 
     public TableClauses clauses() {
         return TableClauses.of(Classifier.classify(definition, Syntax.DEFAULT));
+    }
+
+    /**
+     * The columns that an upsert names even if they stay as they are. The server first builds a row to insert, with
+     * defaults for the others. Building it must not warn, fail a check, or draw a number, and it must be possible to undo.
+     */
+    public BitSet neededInUpserts() {
+        BitSet needed = new BitSet();
+        needed.set(0, columns.size());
+        TableClauses clauses = clauses();
+        if (entry.lacksTransactions()
+                || clauses.columns().size() != columns.size()
+                || clauses.has("PERIOD")
+                || clauses.all().stream().anyMatch(clause -> clause.has("CHECK"))
+                || columns.stream().anyMatch(Column::generated)
+                || indexes.stream().anyMatch(index -> index.columns().contains(""))) {
+            return needed;
+        }
+        for (int i = 0; i < columns.size(); i++) {
+            Token value = clauses.columns().get(i).defaultValue().peek();
+            boolean constant =
+                    value.type() == Token.Type.STRING || value.keyword().matches("NULL|\\d+");
+            needed.set(i, !constant || columns.get(i).updatesItself());
+        }
+        key().forEach(needed::set);
+        return needed;
     }
 
     public List<ForeignKey> foreignKeys() {

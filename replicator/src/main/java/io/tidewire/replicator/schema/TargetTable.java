@@ -34,6 +34,7 @@ public final class TargetTable {
     private final BitSet everyColumn = new BitSet();
     private final BitSet indexed = new BitSet();
     private final BitSet doubtful = new BitSet();
+    private final BitSet neededInUpserts;
     private final byte[] quotedName;
     private final List<byte[]> quotedColumns;
 
@@ -77,6 +78,7 @@ public final class TargetTable {
         this.definition = definition;
 
         key = definition.key();
+        neededInUpserts = onlyItsKey ? definition.neededInUpserts() : everyColumn;
         quotedName = definition.name().quoted().getBytes(UTF_8);
         quotedColumns = definition.columns().stream()
                 .map(column -> Sql.name(column.name()).getBytes(UTF_8))
@@ -232,6 +234,11 @@ public final class TargetTable {
     /** Whether it has a key, and no other unique index. */
     public boolean hasOnlyItsKey() {
         return onlyItsKey;
+    }
+
+    /** See {@link Table#neededInUpserts}. Nobody changes it. */
+    public BitSet neededInUpserts() {
+        return neededInUpserts;
     }
 
     public boolean isIndexed(int column) {

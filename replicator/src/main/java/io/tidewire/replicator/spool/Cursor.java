@@ -64,7 +64,7 @@ public final class Cursor implements AutoCloseable {
     }
 
     private Transaction read() throws IOException {
-        Transaction transaction = Frames.transaction(source, reader.next(segment.size));
+        Transaction transaction = reader.transaction(source, segment.size);
         at = new Position(transaction.server(), transaction.endFile(), transaction.endOffset(), null);
         return transaction;
     }

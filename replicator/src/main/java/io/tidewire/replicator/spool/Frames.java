@@ -20,7 +20,9 @@ import java.io.OutputStream;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.function.Supplier;
 import java.util.zip.CRC32;
@@ -42,6 +44,20 @@ final class Frames {
 
     /** A frame that was read, whose size counts its lengths and checksum. The reader closes its body. */
     record Frame(ByteBuffer head, EventBuffer body, long size) {}
+
+    /** One object for each name that the frames of a file repeat. The collector would copy each of a window's. */
+    static final class Repeats {
+        private final Map<String, String> texts = new HashMap<>();
+        private final Map<TableName, TableName> tables = new HashMap<>();
+
+        private String of(String text) {
+            return texts.computeIfAbsent(text, same -> same);
+        }
+
+        private TableName of(TableName table) {
+            return tables.computeIfAbsent(table, same -> same);
+        }
+    }
 
     private Frames() {}
 
@@ -130,13 +146,13 @@ final class Frames {
         return out.text(transaction.ending().name()).text(transaction.xid()).bytes();
     }
 
-    static Transaction transaction(Source source, Frame frame) {
+    static Transaction transaction(Source source, Frame frame, Repeats repeats) {
         ByteBuffer in = frame.head();
         return new Transaction(
                 text(in),
                 text(in),
-                text(in),
-                text(in),
+                repeats.of(text(in)),
+                repeats.of(text(in)),
                 in.getLong(),
                 in.getLong(),
                 list(
@@ -144,9 +160,9 @@ final class Frames {
                         () -> new SourceStatement(
                                 source, text(in), text(in), Records.parse(text(in), SourceSettings.class))),
                 frame.body(),
-                Set.copyOf(list(in, () -> new TableName(text(in), text(in)))),
+                Set.copyOf(list(in, () -> repeats.of(new TableName(text(in), text(in))))),
                 Transaction.Ending.valueOf(text(in)),
-                text(in));
+                repeats.of(text(in)));
     }
 
     private static <T> List<T> list(ByteBuffer in, Supplier<T> element) {

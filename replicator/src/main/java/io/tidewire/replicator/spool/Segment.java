@@ -1,5 +1,7 @@
 package io.tidewire.replicator.spool;
 
+import io.tidewire.replicator.binlog.Transaction;
+import io.tidewire.replicator.source.Source;
 import java.io.BufferedInputStream;
 import java.io.FileInputStream;
 import java.io.IOException;
@@ -28,6 +30,7 @@ final class Segment {
         final Frames.Start start;
         long offset;
         private final InputStream in;
+        private final Frames.Repeats repeats = new Frames.Repeats();
 
         Reader(Path file) throws IOException {
             in = new BufferedInputStream(new FileInputStream(file.toFile()), 1 << 16);
@@ -43,7 +46,11 @@ final class Segment {
             }
         }
 
-        Frames.Frame next(long end) throws IOException {
+        Transaction transaction(Source source, long end) throws IOException {
+            return Frames.transaction(source, next(end), repeats);
+        }
+
+        private Frames.Frame next(long end) throws IOException {
             Frames.Frame frame = Frames.read(in, end - offset);
             offset += frame.size();
             return frame;

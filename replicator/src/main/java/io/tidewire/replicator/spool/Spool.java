@@ -71,7 +71,7 @@ final class Spool implements AutoCloseable {
         try (Segment.Reader reader = new Segment.Reader(last.file)) {
             try {
                 while (reader.offset < last.size) {
-                    Transaction transaction = Frames.transaction(source, reader.next(last.size));
+                    Transaction transaction = reader.transaction(source, last.size);
                     transaction.rows().close();
                     found.pass(transaction);
                 }

@@ -66,7 +66,7 @@ class FramesTest {
         Random random = new Random(1);
         for (int round = 0; round < 300; round++) {
             Transaction original = transaction(random);
-            Transaction back = Frames.transaction(null, read(written(original)));
+            Transaction back = Frames.transaction(null, read(written(original)), new Frames.Repeats());
             assertThat(back).usingRecursiveComparison().ignoringFields("rows").isEqualTo(original);
             assertThat(back.rows().read(0, (int) back.rows().size()))
                     .isEqualTo(original.rows().read(0, (int) original.rows().size()));
@@ -99,7 +99,7 @@ class FramesTest {
         try (Segment.Reader reader = new Segment.Reader(file)) {
             assertThat(reader.start.position()).isEqualTo(new Position("db", "b.1", 4, "0-1-6"));
             assertThat(reader.start.selection()).hasToString("--include 'a.*'");
-            Transaction read = Frames.transaction(null, reader.next(Files.size(file)));
+            Transaction read = reader.transaction(null, Files.size(file));
             assertThat(read)
                     .isEqualTo(new Transaction(
                             "w",
