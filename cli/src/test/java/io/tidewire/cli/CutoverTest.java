@@ -47,7 +47,8 @@ class CutoverTest {
                         Tidewire.Result result = cutover(task);
                         assertThat(result.out())
                                 .as(result.err())
-                                .contains("not read-only", "the routine " + task.database + ".p", "\nSAFE to switch");
+                                .contains("not read-only", "The routine " + task.database + ".p", "\nSAFE to switch")
+                                .doesNotContain("may hide");
                         assertThat(result.exitCode()).isZero();
                         assertThat(elsewhere.rounds()).isPositive();
                     }

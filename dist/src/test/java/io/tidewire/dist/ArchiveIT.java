@@ -75,7 +75,7 @@ class ArchiveIT {
                 assertThat(run(home, block(home, "tidewire status"))).contains("following");
                 source.execute(block(home, "read_only"));
                 assertThat(run(home, block(home, "tidewire cutover")))
-                        .contains("\nSAFE to switch")
+                        .contains("may hide some from this account", "\nSAFE to switch")
                         .doesNotContain("not read-only");
                 replicator.destroy();
                 assertThat(replicator.waitFor()).isZero();

@@ -18,6 +18,7 @@ import io.tidewire.replicator.snapshot.Room;
 import io.tidewire.replicator.source.Position;
 import io.tidewire.replicator.source.Source;
 import io.tidewire.replicator.source.SourceChecks;
+import io.tidewire.replicator.source.StoredPrograms;
 import io.tidewire.replicator.source.Succession;
 import io.tidewire.replicator.state.DdlJournal;
 import io.tidewire.replicator.state.Ownership;
@@ -108,10 +109,8 @@ public final class Check {
             checkTables(databases, source.entries(from, selected), copies && readsState);
         }
         if (thorough) {
-            source.programs(from)
-                    .forEach(program -> findings.add(
-                            Findings.Level.TRANSLATION,
-                            "The " + program + " is left out, as triggers, events and routines are not copied."));
+            StoredPrograms.leftOut(source, from)
+                    .forEach(sentence -> findings.add(Findings.Level.TRANSLATION, sentence));
             checkStop();
         }
         return findings;

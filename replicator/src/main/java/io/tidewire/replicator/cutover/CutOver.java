@@ -5,6 +5,7 @@ import io.tidewire.replicator.server.ServerUrl;
 import io.tidewire.replicator.server.Session;
 import io.tidewire.replicator.source.Position;
 import io.tidewire.replicator.source.Source;
+import io.tidewire.replicator.source.StoredPrograms;
 import io.tidewire.replicator.state.StoredTask;
 import io.tidewire.replicator.status.TaskStatus;
 import io.tidewire.replicator.verify.Verifier;
@@ -137,7 +138,7 @@ public final class CutOver {
             report.accept(
                     "note: the source is not read-only, so nothing keeps an application from writing to it after this.");
         }
-        source.programs(from).forEach(program -> report.accept("note: the " + program + " is not on the target."));
+        StoredPrograms.leftOut(source, from).forEach(sentence -> report.accept("note: " + sentence));
         TaskStatus.read(to, task)
                 .get(0)
                 .leftOut()

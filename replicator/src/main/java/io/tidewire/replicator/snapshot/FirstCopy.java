@@ -6,6 +6,7 @@ import io.tidewire.replicator.server.Session;
 import io.tidewire.replicator.server.StopException;
 import io.tidewire.replicator.source.Position;
 import io.tidewire.replicator.source.Source;
+import io.tidewire.replicator.source.StoredPrograms;
 import io.tidewire.replicator.state.TaskState;
 import io.tidewire.replicator.target.Target;
 import java.util.Set;
@@ -66,10 +67,7 @@ public final class FirstCopy {
 
     private void logPrograms() {
         try (Session session = source.connect()) {
-            session.doing("listing triggers, events and routines");
-            source.programs(session)
-                    .forEach(program ->
-                            LOG.info("Left out, as triggers, events and routines are not copied: {}", program));
+            StoredPrograms.leftOut(source, session).forEach(LOG::info);
         }
     }
 }

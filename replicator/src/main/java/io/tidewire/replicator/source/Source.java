@@ -83,18 +83,6 @@ public final class Source {
                 .toList();
     }
 
-    /** The triggers, events and routines of the selected databases. */
-    public List<String> programs(Session session) {
-        return session
-                .query("SELECT TRIGGER_SCHEMA, 'trigger', TRIGGER_NAME FROM information_schema.TRIGGERS"
-                        + " UNION ALL SELECT EVENT_SCHEMA, 'event', EVENT_NAME FROM information_schema.EVENTS"
-                        + " UNION ALL SELECT ROUTINE_SCHEMA, 'routine', ROUTINE_NAME FROM information_schema.ROUTINES")
-                .stream()
-                .filter(row -> selection.hasDatabase(normal(row.text(0))))
-                .map(row -> row.text(1) + " " + row.text(0) + "." + row.text(2))
-                .toList();
-    }
-
     public ServerUrl url() {
         return url;
     }

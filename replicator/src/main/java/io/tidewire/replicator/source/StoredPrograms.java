@@ -1,0 +1,54 @@
+package io.tidewire.replicator.source;
+
+import io.tidewire.replicator.schema.Catalog;
+import io.tidewire.replicator.server.ResultRow;
+import io.tidewire.replicator.server.Session;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Collectors;
+
+/** Tells of the triggers, events and routines of the selected databases, none of which is copied. */
+public final class StoredPrograms {
+    /** A server hides the programs of each kind from an account that lacks its privilege. */
+    private static final List<String> TO_SEE = List.of("TRIGGER", "EVENT", "EXECUTE");
+
+    private static final String OWN = " WHERE REPLACE(GRANTEE, '''', '') = CURRENT_USER()";
+
+    private StoredPrograms() {}
+
+    /** A sentence for each, and one more if there may be others. */
+    public static List<String> leftOut(Source source, Session session) {
+        session.doing("listing triggers, events and routines");
+        List<String> sentences = new ArrayList<>();
+        for (ResultRow row : session.query(
+                "SELECT TRIGGER_SCHEMA, 'trigger', TRIGGER_NAME FROM information_schema.TRIGGERS"
+                        + " UNION ALL SELECT EVENT_SCHEMA, 'event', EVENT_NAME FROM information_schema.EVENTS"
+                        + " UNION ALL SELECT ROUTINE_SCHEMA, 'routine', ROUTINE_NAME FROM information_schema.ROUTINES")) {
+            if (source.selection().hasDatabase(source.normal(row.text(0)))) {
+                sentences.add("The " + row.text(1) + " " + row.text(0) + "." + row.text(2)
+                        + " is left out, as triggers, events and routines are not copied.");
+            }
+        }
+        if (!seesAll(session, source.databases(session))) {
+            sentences.add(
+                    "Triggers, events and routines are not copied, and the source may hide some from this account."
+                            + " As an administrator, look in its information_schema.TRIGGERS, EVENTS and ROUTINES.");
+        }
+        return sentences;
+    }
+
+    /** Grants through a role or a pattern do not count. */
+    private static boolean seesAll(Session session, List<Catalog.Database> databases) {
+        Set<String> grants = session
+                .query("SELECT PRIVILEGE_TYPE, '' FROM information_schema.USER_PRIVILEGES" + OWN
+                        + " UNION SELECT PRIVILEGE_TYPE, TABLE_SCHEMA FROM information_schema.SCHEMA_PRIVILEGES" + OWN)
+                .stream()
+                .map(row -> row.text(0) + " " + row.text(1).replace("\\", ""))
+                .collect(Collectors.toSet());
+        return databases.stream()
+                .allMatch(database -> TO_SEE.stream()
+                        .allMatch(privilege -> grants.contains(privilege + " ")
+                                || grants.contains(privilege + " " + database.name())));
+    }
+}
