@@ -27,6 +27,7 @@ public final class Reports {
             Pattern.CASE_INSENSITIVE);
     private static final Pattern ESCAPED_REPORT =
             LockLine.pattern("\\\\n(?:LATEST DETECTED DEADLOCK|\\*\\*\\* \\(1\\) TRANSACTION|RECORD LOCKS )");
+    private static final Pattern COLOUR = Pattern.compile("\\e\\[[\\d;]{0,30}[mK]");
     private static final Pattern VERTICAL = Pattern.compile("([A-Za-z_]+): ?(.*)");
 
     private final InnodbReports innodb;
@@ -97,7 +98,8 @@ public final class Reports {
         return plain.toString();
     }
 
-    private void plain(String raw) {
+    private void plain(String coloured) {
+        String raw = COLOUR.matcher(coloured).replaceAll("");
         int start = 0;
         while (start < raw.length() && " \t>\uFEFF\u00A0".indexOf(raw.charAt(start)) >= 0) {
             start++;

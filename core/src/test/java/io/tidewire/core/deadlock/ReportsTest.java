@@ -152,6 +152,7 @@ class ReportsTest {
     @Test
     void howItWasPastedMakesNoDifference() throws IOException {
         List<UnaryOperator<String>> ways = List.of(
+                text -> text.replaceAll("lock|TRX", "\u001B[1;31m$0\u001B[m"),
                 text -> text.replace("\n", "\r\n"),
                 text -> "\uFEFF" + text.replace("\n", "\n\n"),
                 text -> "Hello,\nthis came at 2020-01-01 00:00:00:\n\n```\n" + text.replaceAll("(?m)^", "> \u00A0 ")
