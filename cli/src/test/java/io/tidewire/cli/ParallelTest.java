@@ -3,6 +3,7 @@ package io.tidewire.cli;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.junit.jupiter.api.Assumptions.assumeFalse;
 
 import io.tidewire.cli.support.Log;
 import io.tidewire.cli.support.Meddler;
@@ -194,6 +195,7 @@ class ParallelTest {
                         : "x INT DEFAULT (NEXTVAL(s))");
         try (Task task = route.newTask().inLanes();
                 Log log = new Log()) {
+            assumeFalse(task.source.version().startsWith("5.7"), "MySQL 5.7 has no CHECK and no default expressions.");
             if (route != Route.MYSQL_TO_MYSQL) {
                 task.onSource("CREATE SEQUENCE s NOCACHE;");
             }

@@ -104,8 +104,13 @@ record BinaryProvider(ServerKind kind, Path binary, Map<String, String> environm
     }
 
     private List<String> places(Path folder) throws IOException {
-        return List.of(
-                "--no-defaults", "--basedir=" + base(), "--datadir=" + folder.resolve("data"), "--tmpdir=" + folder);
+        List<String> places = new ArrayList<>(List.of(
+                "--no-defaults", "--basedir=" + base(), "--datadir=" + folder.resolve("data"), "--tmpdir=" + folder));
+        Path messages = base().resolve("share/mysql");
+        if (kind == ServerKind.MYSQL && Files.exists(messages.resolve("english"))) {
+            places.add("--lc-messages-dir=" + messages); // A 5.7 that has moved does not find them.
+        }
+        return places;
     }
 
     /** Making a data folder takes seconds, so each server starts from a copy of one. */
