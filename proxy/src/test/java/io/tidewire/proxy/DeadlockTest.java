@@ -2,6 +2,7 @@ package io.tidewire.proxy;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.junit.jupiter.api.Assumptions.assumeFalse;
 
 import io.tidewire.core.deadlock.Deadlock;
 import io.tidewire.core.deadlock.Diagnosis;
@@ -137,6 +138,9 @@ class DeadlockTest {
     void eachPatternIsNamedAndTheSessionStaysAsTheErrorLeftIt(ServerKind kind, Scene scene) throws Exception {
         try (Rig rig = rig(kind);
                 Log log = new Log()) {
+            assumeFalse(
+                    scene == Scene.THREE_WAY && rig.server.version().startsWith("5.7"),
+                    "MySQL 5.7 reports only two transactions of a cycle.");
             Collision.Victim victim = collide(rig, "", scene.steps).orElseThrow();
             assertThat(victim.error().getSQLState()).isEqualTo("40001");
             assertThat(victim.error().getMessage())

@@ -88,7 +88,11 @@ public final class Diagnosis {
             inferred.add(waiter + " waits behind the earlier request of " + holder
                     + ", or for a lock of it that is not shown.");
         } else {
-            inferred.add(waiter + " waits for a lock of " + holder + " that is not shown.");
+            boolean onlyTwo = holder.number == 1 && holder.held.isEmpty() && !waiter.held.isEmpty();
+            inferred.add(waiter + " waits for a lock of " + holder + " that is not shown"
+                    + (onlyTwo
+                            ? ", or through others: this form of report lists only two transactions of a cycle."
+                            : "."));
         }
     }
 

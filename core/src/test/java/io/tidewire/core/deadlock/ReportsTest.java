@@ -115,6 +115,7 @@ class ReportsTest {
                         "(1) transaction 0 4100, thread 5, shop@192.0.2.7\n",
                         "(2) transaction 0 4101, thread 6, shop@localhost, rolled back",
                         "(1) waits for (2), which holds an AUTO-INC lock on shop.log.",
+                        "(2) waits for a lock of (1) that is not shown, or through others",
                         "a next-key lock (S) on shop.stock, index by `n (only a gap, if its record is the supremum)");
     }
 
