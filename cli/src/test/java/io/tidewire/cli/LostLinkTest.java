@@ -1,6 +1,7 @@
 package io.tidewire.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.tidewire.cli.support.FaultyLink;
 import io.tidewire.cli.support.Log;
@@ -178,6 +179,24 @@ class LostLinkTest {
             link.cutAt("\\*/ ALTER", true);
             task.catchUpBetween(route.source().url(), link.url());
             assertThat(log.copies()).singleElement().asString().contains("cannot prove");
+            task.assertEqual();
+        }
+    }
+
+    @Test
+    void aRecordOfADdlThatContradictsItselfIsSettledByACopy() throws Exception {
+        try (Task task = Route.MARIADB_TO_MARIADB.newTask();
+                Log log = new Log()) {
+            task.onSource(TABLES);
+            task.catchUp();
+            task.onTarget("ALTER TABLE t ADD a INT;");
+            task.onSource("ALTER TABLE t ADD a INT DEFAULT 7;");
+            assertThatThrownBy(task::catchUp).hasMessageContaining("skip-ddl");
+            task.target.execute(
+                    "UPDATE tidewire.ddl JOIN tidewire.ddl_plan USING (task) SET state = 'sent', part = 1 WHERE task = '"
+                            + task.database + "'");
+            task.catchUp();
+            assertThat(log.copies()).singleElement().asString().contains("only a part of the record");
             task.assertEqual();
         }
     }

@@ -154,6 +154,9 @@ public final class DdlApplier {
 
         private void recover() {
             target.session().doing("finding out what became of " + statement);
+            if (planStored && attempt.part() >= plan.steps().size()) {
+                throw new CopyAgain(statement.tables(), "the target has kept only a part of the record of a DDL");
+            }
             SourceStatement sent = planStored ? plan.steps().get(attempt.part()).in(source, statement) : statement;
             Recovery.Verdict verdict = recovery.judge(sent, attempt.sending());
             if (verdict == Recovery.Verdict.UNKNOWN) {
