@@ -85,7 +85,7 @@ class ChaosTest {
                 Servers.isLocal(kind) && Servers.isLocal(from),
                 () -> Servers.howToGet(kind) + " Only a local process can be crashed.");
         try (Server source = Servers.start(from, "UTC");
-                Server target = Servers.start(kind, "UTC");
+                Server target = Servers.startToCrash(kind);
                 FaultyLink sourceLink = new FaultyLink(source.host(), source.port());
                 FaultyLink targetLink = new FaultyLink(target.host(), proxyPort)) {
             toSource = sourceLink;

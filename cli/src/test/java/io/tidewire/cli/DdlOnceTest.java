@@ -41,7 +41,7 @@ class DdlOnceTest {
         assumeTrue(Servers.isLocal(kind), () -> Servers.howToGet(kind) + " Only a local process can be crashed.");
         return new Task(
                 Route.MARIADB_TO_MARIADB.source(),
-                TARGETS.computeIfAbsent(kind, key -> Servers.start(kind, "UTC")),
+                TARGETS.computeIfAbsent(kind, Servers::startToCrash),
                 "once" + NAMES.incrementAndGet() + "x");
     }
 

@@ -81,4 +81,12 @@ public final class Servers {
                         .or(() -> ContainerProvider.find(wanted))
                         .or(() -> wanted == ServerKind.MARIADB ? DebianPackages.find() : Optional.empty()));
     }
+
+    /**
+     * Starts a server for {@link Server#crash}. TiDB's embedded store keeps its locks in memory, so a kill tears a
+     * committed transaction that spans regions. In one region it stays whole, unless it is large.
+     */
+    public static Server startToCrash(ServerKind kind) {
+        return kind == ServerKind.TIDB ? start(kind, "UTC", "split-table = false") : start(kind, "UTC");
+    }
 }
