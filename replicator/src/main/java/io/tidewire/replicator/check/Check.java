@@ -9,6 +9,7 @@ import io.tidewire.replicator.schema.Rules;
 import io.tidewire.replicator.schema.Selection;
 import io.tidewire.replicator.schema.TableName;
 import io.tidewire.replicator.server.Flavor;
+import io.tidewire.replicator.server.Grants;
 import io.tidewire.replicator.server.ServerError;
 import io.tidewire.replicator.server.ServerUrl;
 import io.tidewire.replicator.server.Session;

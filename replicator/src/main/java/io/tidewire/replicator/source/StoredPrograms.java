@@ -1,19 +1,15 @@
 package io.tidewire.replicator.source;
 
-import io.tidewire.replicator.schema.Catalog;
+import io.tidewire.replicator.server.Grants;
 import io.tidewire.replicator.server.ResultRow;
 import io.tidewire.replicator.server.Session;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Set;
-import java.util.stream.Collectors;
 
 /** Tells of the triggers, events and routines of the selected databases, none of which is copied. */
 public final class StoredPrograms {
     /** A server hides the programs of each kind from an account that lacks its privilege. */
     private static final List<String> TO_SEE = List.of("TRIGGER", "EVENT", "EXECUTE");
-
-    private static final String OWN = " WHERE REPLACE(GRANTEE, '''', '') = CURRENT_USER()";
 
     private StoredPrograms() {}
 
@@ -30,25 +26,13 @@ public final class StoredPrograms {
                         + " is left out, as triggers, events and routines are not copied.");
             }
         }
-        if (!seesAll(session, source.databases(session))) {
+        Grants grants = new Grants(session);
+        if (source.databases(session).stream()
+                .anyMatch(database -> !grants.lacking(database.name(), TO_SEE).isEmpty())) {
             sentences.add(
                     "Triggers, events and routines are not copied, and the source may hide some from this account."
                             + " As an administrator, look in its information_schema.TRIGGERS, EVENTS and ROUTINES.");
         }
         return sentences;
-    }
-
-    /** Grants through a role or a pattern do not count. */
-    private static boolean seesAll(Session session, List<Catalog.Database> databases) {
-        Set<String> grants = session
-                .query("SELECT PRIVILEGE_TYPE, '' FROM information_schema.USER_PRIVILEGES" + OWN
-                        + " UNION SELECT PRIVILEGE_TYPE, TABLE_SCHEMA FROM information_schema.SCHEMA_PRIVILEGES" + OWN)
-                .stream()
-                .map(row -> row.text(0) + " " + row.text(1).replace("\\", ""))
-                .collect(Collectors.toSet());
-        return databases.stream()
-                .allMatch(database -> TO_SEE.stream()
-                        .allMatch(privilege -> grants.contains(privilege + " ")
-                                || grants.contains(privilege + " " + database.name())));
     }
 }

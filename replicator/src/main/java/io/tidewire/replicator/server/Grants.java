@@ -1,11 +1,9 @@
-package io.tidewire.replicator.check;
+package io.tidewire.replicator.server;
 
 import static java.util.stream.Collectors.joining;
 
 import io.tidewire.core.sql.Syntax;
 import io.tidewire.core.sql.Tokens;
-import io.tidewire.replicator.server.ServerError;
-import io.tidewire.replicator.server.Session;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
@@ -13,7 +11,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** The privileges of a session's account on whole databases. Trying them would write, and TiDB hides a lack of some. */
-final class Grants {
+public final class Grants {
     private static final Pattern GRANT =
             Pattern.compile("GRANT (.+?) ON (\\*|`(?:[^`]|``)+`|\\w+)\\.\\* TO .*", Pattern.DOTALL);
     private static final int WITHOUT_GRANT_TABLES = 1290;
@@ -22,7 +20,7 @@ final class Grants {
 
     private final List<Grant> grants = new ArrayList<>();
 
-    Grants(Session session) {
+    public Grants(Session session) {
         try {
             session.query("SHOW GRANTS").forEach(row -> add(row.text(0)));
         } catch (ServerError e) {
@@ -54,7 +52,7 @@ final class Grants {
         }
     }
 
-    List<String> lacking(String database, List<String> needed) {
+    public List<String> lacking(String database, List<String> needed) {
         return needed.stream()
                 .filter(privilege -> grants.stream()
                         .noneMatch(grant -> grant.databases().matcher(database).matches()
