@@ -22,6 +22,7 @@ final class QueryEvent {
     private static final long IF_EXISTS = 1L << 28;
     private static final int TOO_MANY_DATABASES = 254;
     private static final int LOAD_FIELDS = 13;
+    private static final int FIRST_OF_MARIADB = 128;
 
     private final Source source;
     private final Map<String, String> others = new HashMap<>();
@@ -103,6 +104,11 @@ final class QueryEvent {
     private void readVariable(Bytes in) {
         Collations collations = source.collations();
         int code = in.u8();
+        if (code >= FIRST_OF_MARIADB && source.flavor() != Flavor.MARIADB) {
+            // MySQL's forks use these numbers otherwise: Percona XtraDB Cluster's 128 has one byte.
+            in.skip(in.remaining());
+            return;
+        }
         switch (code) {
             case 0 -> flags = in.little(4);
             case 1 -> sqlMode = in.little(8);
@@ -132,7 +138,8 @@ final class QueryEvent {
             case 19, 20 -> in.skip(1); // sql_require_primary_key, default_table_encryption
             case 130 -> in.skip((in.u8() & (4 | 8)) != 0 ? 8 : 0); // the phase of a two-phase ALTER
             case 131 -> readCollationDefaults(in);
-            default -> throw Bytes.malformed("a statement with the unknown session setting number " + code);
+            // Its length is unknown. Servers write new variables last, and a replica skips the rest too.
+            default -> in.skip(in.remaining());
         }
     }
 
