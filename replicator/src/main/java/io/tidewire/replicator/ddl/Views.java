@@ -9,6 +9,7 @@ import io.tidewire.replicator.source.Source;
 import io.tidewire.replicator.source.SourceStatement;
 import io.tidewire.replicator.target.Target;
 import java.util.Optional;
+import java.util.Set;
 import java.util.UUID;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -16,6 +17,9 @@ import org.slf4j.LoggerFactory;
 /** Makes the source's views on the target. Making one twice does no harm. */
 public final class Views {
     private static final Logger LOG = LoggerFactory.getLogger(Views.class);
+
+    /** The view reads a database or table that is not selected, or has columns that the target names alike. */
+    private static final Set<Integer> MISSING_OR_AMBIGUOUS_NAME = Set.of(1046, 1049, 1060, 1109, 1146);
 
     private final Source source;
     private final Target target;
@@ -80,6 +84,9 @@ public final class Views {
             runner.run(Step.borrowing(edits.render()), statement, marker);
             return Optional.empty();
         } catch (ServerError e) {
+            if (!e.denied() && !e.refusesSql() && !MISSING_OR_AMBIGUOUS_NAME.contains(e.code())) {
+                throw e;
+            }
             return Optional.of(e);
         }
     }
