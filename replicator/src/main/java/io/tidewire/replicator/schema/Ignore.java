@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.joining;
 import java.util.EnumSet;
 import java.util.Locale;
 import java.util.Set;
+import java.util.function.Function;
 import java.util.stream.Stream;
 
 /** Kinds of event that some tables do not get. */
@@ -25,6 +26,14 @@ public record Ignore(Selection.Glob tables, Set<Event> events) {
 
     /** Reads pattern:kind,kind. */
     public static Ignore parse(String text) {
+        return parse(text, Selection.Glob::parse);
+    }
+
+    static Ignore ofStored(String text) {
+        return parse(text, Selection.Glob::ofStored);
+    }
+
+    private static Ignore parse(String text, Function<String, Selection.Glob> pattern) {
         int colon = text.lastIndexOf(':');
         Set<Event> events = EnumSet.noneOf(Event.class);
         for (String word : text.substring(colon + 1).split(",", -1)) {
@@ -36,7 +45,7 @@ public record Ignore(Selection.Glob tables, Set<Event> events) {
                                     () -> new IllegalArgumentException(
                                             "it is a pattern, a colon and some of insert, update, delete, truncate and drop, such as shop.orders:delete,drop")));
         }
-        return new Ignore(Selection.Glob.parse(text.substring(0, colon).strip()), events);
+        return new Ignore(pattern.apply(text.substring(0, colon).strip()), events);
     }
 
     @Override

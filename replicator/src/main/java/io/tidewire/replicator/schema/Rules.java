@@ -14,7 +14,7 @@ public record Rules(Routes routes, List<Ignore> ignores) {
     /** Reads the stored form, which has one rule a line. */
     public static Rules ofLines(String renames, String ignores) {
         return new Rules(
-                Routes.ofLines(renames), ignores.lines().map(Ignore::parse).toList());
+                Routes.ofLines(renames), ignores.lines().map(Ignore::ofStored).toList());
     }
 
     public String ignoreLines() {

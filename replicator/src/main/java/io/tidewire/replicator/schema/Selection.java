@@ -18,6 +18,15 @@ public final class Selection implements Names {
     public record Glob(String database, String table) {
         /** A pattern without a dot means whole databases. */
         public static Glob parse(String text) {
+            if (text.indexOf('.') != text.lastIndexOf('.')) {
+                throw new IllegalArgumentException(
+                        "a pattern has at most two parts, 'database.table', and cannot name a column. Write ? for a dot within a name");
+            }
+            return ofStored(text);
+        }
+
+        /** A stored pattern can have a dot within the table's name. */
+        static Glob ofStored(String text) {
             int dot = text.indexOf('.');
             Glob glob = dot < 0 ? new Glob(text, "*") : new Glob(text.substring(0, dot), text.substring(dot + 1));
             if (glob.database.isEmpty() || glob.table.isEmpty()) {
@@ -59,8 +68,8 @@ public final class Selection implements Names {
     /** Reads the stored form, which has one pattern a line. */
     public static Selection ofLines(String includes, String excludes) {
         return new Selection(
-                includes.lines().map(Glob::parse).toList(),
-                excludes.lines().map(Glob::parse).toList());
+                includes.lines().map(Glob::ofStored).toList(),
+                excludes.lines().map(Glob::ofStored).toList());
     }
 
     public String includeLines() {
@@ -89,7 +98,7 @@ public final class Selection implements Names {
     /** The same patterns for a source that keeps its names in lower case. */
     public Selection inLowerCase() {
         UnaryOperator<List<Glob>> lower = globs -> globs.stream()
-                .map(glob -> Glob.parse(glob.toString().toLowerCase(Locale.ROOT)))
+                .map(glob -> Glob.ofStored(glob.toString().toLowerCase(Locale.ROOT)))
                 .toList();
         return new Selection(lower.apply(includes), lower.apply(excludes));
     }
@@ -117,7 +126,7 @@ public final class Selection implements Names {
         return narrow.stream().allMatch(glob -> wide.stream().anyMatch(wider -> wider.covers(glob)));
     }
 
-    static boolean isSystem(String database) {
+    public static boolean isSystem(String database) {
         // TiDB spells its schemas in capitals.
         return SYSTEM.contains(database.endsWith("_SCHEMA") ? database.toLowerCase(Locale.ROOT) : database);
     }

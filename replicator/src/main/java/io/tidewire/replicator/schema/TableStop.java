@@ -32,6 +32,8 @@ public final class TableStop extends StopException {
 
     /** The option that leaves the table out of the task. */
     public String excludeOption() {
-        return "--exclude '" + table.toString().replace("'", "'\\''") + "'";
+        return "--exclude '"
+                + (table.database().replace('.', '?') + "." + table.name().replace('.', '?')).replace("'", "'\\''")
+                + "'";
     }
 }
