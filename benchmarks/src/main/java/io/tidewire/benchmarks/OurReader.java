@@ -15,7 +15,6 @@ import io.tidewire.replicator.server.ServerUrl;
 import io.tidewire.replicator.server.Session;
 import io.tidewire.replicator.source.Position;
 import io.tidewire.replicator.source.Source;
-import java.util.List;
 import java.util.Set;
 
 /** Reads so many row changes, decodes every value of both images, and prints their seconds. */
@@ -68,7 +67,7 @@ final class OurReader implements RowDecoder.Tables {
                 catalog.table(catalog.entry(name).orElseThrow()),
                 Notes.NONE,
                 (original, held) -> null,
-                new TargetTable.Cascades(false, false, List.of(), List.of()),
+                TargetTable.CascadeRole.NONE,
                 false,
                 false,
                 Set.of());

@@ -100,7 +100,10 @@ abstract class Cases {
 
     private static void run(Route route, String name, String text, String stop, String copy) throws Exception {
         String[] parts = text.split("(?m)^-- @(before|after)\n");
-        try (Task task = route.newTask(name.replace('-', '_')).inLanes();
+        String database = name.replace('-', '_');
+        boolean restarts = text.contains("restart the source");
+        try (Server own = restarts ? Servers.start(route.orSkip().sourceKind(), "UTC") : null;
+                Task task = (restarts ? new Task(own, route.target(), database) : route.newTask(database)).inLanes();
                 Log log = new Log()) {
             try {
                 if (stop == null) {
@@ -129,7 +132,7 @@ abstract class Cases {
         }
     }
 
-    private static StopException assertStops(Task task, String[] parts) throws InterruptedException {
+    private static StopException assertStops(Task task, String[] parts) throws InterruptedException, IOException {
         try {
             replicate(task, parts);
         } catch (StopException e) {
@@ -138,7 +141,7 @@ abstract class Cases {
         throw new AssertionError("it did not stop");
     }
 
-    private static void replicate(Task task, String[] parts) throws InterruptedException {
+    private static void replicate(Task task, String[] parts) throws InterruptedException, IOException {
         for (String part : List.of(parts[1], parts[2])) {
             Server source = task.source;
             try {
@@ -152,6 +155,9 @@ abstract class Cases {
             }
             task.catchUp();
             task.assertEqual();
+            if (parts[0].contains("restart the source") && part.equals(parts[1])) {
+                source.crash();
+            }
         }
     }
 }

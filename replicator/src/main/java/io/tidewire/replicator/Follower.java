@@ -2,14 +2,18 @@ package io.tidewire.replicator;
 
 import io.tidewire.replicator.apply.ParallelApplier;
 import io.tidewire.replicator.binlog.Transaction;
+import io.tidewire.replicator.ddl.KeyTracker;
 import io.tidewire.replicator.schema.TableStop;
+import io.tidewire.replicator.server.RetryException;
 import io.tidewire.replicator.server.StopException;
 import io.tidewire.replicator.snapshot.FirstCopy;
 import io.tidewire.replicator.snapshot.Recopier;
 import io.tidewire.replicator.snapshot.RowCopier;
 import io.tidewire.replicator.source.Position;
+import io.tidewire.replicator.source.Source;
 import io.tidewire.replicator.spool.Cursor;
 import io.tidewire.replicator.spool.Feed;
+import io.tidewire.replicator.state.ComparisonLog;
 import io.tidewire.replicator.state.Hold;
 import io.tidewire.replicator.state.TaskState;
 import io.tidewire.replicator.status.Phase;
@@ -32,11 +36,14 @@ final class Follower {
     private static final Duration LOOK_WHILE_STALE = Duration.ofMillis(100);
 
     private final Feed feed;
+    private final Source source;
     private final Target target;
     private final TaskState state;
     private final Vitals vitals;
     private final ParallelApplier applier;
     private final Pause pause;
+    private final StatementWatch statements;
+    private final Auditor auditor;
     /** When the source logged the last transaction that the applier has had. */
     private long newest;
 
@@ -44,8 +51,18 @@ final class Follower {
     private long reported = looked;
     private long reportedRows;
 
-    Follower(Feed feed, Target target, TaskState state, Vitals vitals, ParallelApplier applier) {
+    Follower(
+            Feed feed,
+            Source source,
+            Target target,
+            TaskState state,
+            Vitals vitals,
+            ParallelApplier applier,
+            Auditor auditor) {
+        this.auditor = auditor;
+        statements = new StatementWatch(source, new ComparisonLog(target.session(), state.task()));
         this.feed = feed;
+        this.source = source;
         this.target = target;
         this.state = state;
         this.vitals = vitals;
@@ -55,20 +72,24 @@ final class Follower {
         pause = new Pause(new Hold(target.session(), state.task()));
     }
 
-    /** Returns only once it has reached the goal, and no table is stale. */
+    /** Returns only once it has reached the goal, and no table is stale or waits for a comparison. */
     Position follow(@Nullable Position goal, RowCopier rows) throws InterruptedException {
         target.endWhenSilent();
         vitals.enter(state.isInFirstCopy() ? Phase.COPYING : Phase.FOLLOWING);
         applier.ahead().ifPresent(feed::requireSourceHas);
         try (Cursor cursor = feed.from(state.number(), applier.position());
-                Recopier recopier = new Recopier(feed.source(), target, state, rows, vitals)) {
+                Recopier recopier = new Recopier(source, target, state, rows, vitals)) {
             LOG.info("Following the binlog from {}", applier.position());
             target.stale().refresh();
+            new KeyTracker(source, target, state).adoptUnknown();
             while (true) {
                 advance(recopier);
-                if (goal != null && applier.position().reaches(goal) && target.isWhole()) {
+                boolean arrived = goal != null && applier.position().reaches(goal);
+                if (arrived && target.isWhole()) {
                     applier.drain();
-                    return applier.position();
+                    if (auditor.isSettled() && !target.stale().hasNews()) {
+                        return applier.position();
+                    }
                 }
                 long asked = Instant.now().getEpochSecond();
                 boolean idle = feed.isIdle();
@@ -78,6 +99,8 @@ final class Follower {
                                 ? Duration.ZERO
                                 : target.isWhole() && !pause.isDue() ? LOOK_EVERY : LOOK_WHILE_STALE);
                 try {
+                    requireSameRelease();
+                    statements.see(batch);
                     apply(batch, recopier);
                 } finally {
                     batch.forEach(transaction -> transaction.rows().close());
@@ -88,13 +111,13 @@ final class Follower {
                 feed.applied(applier.position());
                 cursor.release(applier.position());
                 if (!applier.isBusy()) {
-                    vitals.fresh(feed.localSeconds(newest));
+                    fresh(newest);
                 }
                 report();
                 if (batch.isEmpty() && idle && feed.isIdle()) {
                     vitals.fresh(asked + 1);
                 }
-                lookAround();
+                lookAround(arrived);
             }
         }
     }
@@ -106,14 +129,29 @@ final class Follower {
             }
             List<Transaction> rest = batch.subList(done, batch.size());
             List<Transaction> part = batch.subList(done, done + Math.min(recopier.admit(rest), pause.admit(rest)));
-            long oldest = feed.localSeconds(part.get(0).epochSeconds());
+            long oldest = part.get(0).epochSeconds();
             if (!applier.isBusy()) {
-                vitals.fresh(oldest);
+                fresh(oldest);
             }
             applier.apply(part);
-            vitals.fresh(oldest);
+            fresh(oldest);
             newest = part.get(part.size() - 1).epochSeconds();
             done += part.size();
+        }
+    }
+
+    /** Takes a time of the source's clock. It is 0 before the first transaction, and in events that the source makes up. */
+    private void fresh(long sourceSeconds) {
+        if (sourceSeconds != 0) {
+            vitals.fresh(feed.localSeconds(sourceSeconds));
+        }
+    }
+
+    /** What was read of the source at the start, such as its collations and syntax, holds for one release only. */
+    private void requireSameRelease() {
+        if (feed.source().version() != source.version()) {
+            applier.drain();
+            throw new RetryException("The source now runs another release, so its settings are read again.");
         }
     }
 
@@ -126,12 +164,12 @@ final class Follower {
             recopier.advance(applier.position());
         } catch (StopException e) {
             throw state.isInFirstCopy() && e instanceof TableStop stop
-                    ? FirstCopy.stop(feed.source(), stop)
+                    ? FirstCopy.stop(source, stop)
                     : state.stopAt(applier.position().toString(), e);
         }
     }
 
-    private void lookAround() {
+    private void lookAround(boolean arrived) {
         if (System.nanoTime() - looked >= LOOK_EVERY.toNanos()) {
             looked = System.nanoTime();
             target.session().doing("waiting for changes");
@@ -140,6 +178,7 @@ final class Follower {
                 applier.drain();
                 target.stale().refresh();
             }
+            auditor.advance(target.isWhole(), arrived);
         }
     }
 

@@ -19,10 +19,12 @@ import io.tidewire.replicator.snapshot.Adoption;
 import io.tidewire.replicator.snapshot.FirstCopy;
 import io.tidewire.replicator.snapshot.RowCopier;
 import io.tidewire.replicator.source.Position;
+import io.tidewire.replicator.source.ReplicaState;
 import io.tidewire.replicator.source.Source;
 import io.tidewire.replicator.source.StartingPoint;
 import io.tidewire.replicator.spool.Feed;
 import io.tidewire.replicator.spool.SpoolSettings;
+import io.tidewire.replicator.state.ComparisonLog;
 import io.tidewire.replicator.state.StoredTask;
 import io.tidewire.replicator.state.TaskState;
 import io.tidewire.replicator.status.Phase;
@@ -47,6 +49,8 @@ public final class Replicator {
     private static final Logger LOG = LoggerFactory.getLogger(Replicator.class);
     private static final Duration GRACE = Duration.ofSeconds(2);
     private static final Duration LONGEST_PAUSE = Duration.ofSeconds(10);
+    private static final int TRANSACTION_EXPIRED = 8229;
+    private static final int MOST_EXPIRIES = 3;
 
     /**
      * What to replicate.
@@ -71,11 +75,19 @@ public final class Replicator {
     private final Vitals vitals = new Vitals();
     private final Backoff backoff = new Backoff(LONGEST_PAUSE);
     private boolean answered;
+
+    /** How many transactions TiDB has let expire since the stored position last moved. */
+    private int expiries;
+
     private @Nullable Feed feed;
     private @Nullable Position goal;
     /** The stored position, as the last attempt found it. */
     private Optional<Position> found = Optional.empty();
 
+    /** What the source was at the start, before any snapshot of this run. */
+    private @Nullable ReplicaState replica;
+
+    private boolean replicaNoted;
     private boolean tookOver;
     private volatile boolean stopping;
     private volatile @Nullable TargetSessions current;
@@ -155,6 +167,12 @@ public final class Replicator {
                     vitals.deadlocked(deadlock.story());
                 }
                 String message = String.valueOf(e.getMessage());
+                if (e.code() == TRANSACTION_EXPIRED && ++expiries == MOST_EXPIRIES) {
+                    throw new StopException(
+                            message + " The same work has outlasted TiDB's max-txn-ttl " + MOST_EXPIRIES
+                                    + " times. Raise that setting, or run tidewire recopy for the tables of that transaction.",
+                            e);
+                }
                 if (!answered) {
                     throw new StopException(message, e);
                 }
@@ -180,34 +198,44 @@ public final class Replicator {
                 vitals.enter(Phase.STARTING);
             }
             watch.speakForTask(true);
-            Optional<Position> stored =
-                    state.resume(reading.source(), position -> reading.canSupply(state.number(), position));
+            Source source = reading.source();
+            Optional<Position> stored = state.resume(source, position -> reading.canSupply(state.number(), position));
             if (!stored.equals(found)) {
                 found = stored;
+                expiries = 0;
                 backoff.reset();
             }
-            Target target = new Target(reading.source(), writing, state);
-            try (Lanes lanes = new Lanes(writing, state, settings.writers().count(), sessions::open)) {
+            ComparisonLog comparisons = new ComparisonLog(writing, settings.task());
+            comparisons.open();
+            if (!replicaNoted) {
+                comparisons.note(requireNonNull(replica));
+                replicaNoted = true;
+            }
+            Target target = new Target(source, writing, state);
+            try (Lanes lanes = new Lanes(writing, state, settings.writers().count(), sessions::openWriter)) {
                 RowCopier rows = new RowCopier(target, state, lanes, settings.copyBytesASecond(), vitals.copy());
                 Position from = stored.isPresent()
                         ? stored.get()
                         : settings.start().isPresent()
-                                ? new Adoption(reading.source(), target, state)
+                                ? new Adoption(source, target, state)
                                         .run(settings.start().get())
-                                : new FirstCopy(reading.source(), target, state, rows).run(position -> {
+                                : new FirstCopy(source, target, state, rows).run(position -> {
                                     vitals.enter(Phase.COPYING);
                                     vitals.fresh(Instant.now().getEpochSecond());
                                     reading.restart(state.number(), position);
                                 });
-                ParallelApplier applier = new ParallelApplier(
-                        reading.source(),
-                        target,
-                        state,
-                        from,
-                        lanes,
-                        settings.writers().smallestWindow(),
-                        vitals);
-                return new Follower(reading, target, state, vitals, applier).follow(goal, rows);
+                try (ParallelApplier applier = new ParallelApplier(
+                                source,
+                                target,
+                                state,
+                                from,
+                                lanes,
+                                settings.writers().smallestWindow(),
+                                vitals);
+                        Auditor auditor = new Auditor(
+                                source, settings.target(), settings.task(), comparisons, requireNonNull(replica))) {
+                    return new Follower(reading, source, target, state, vitals, applier, auditor).follow(goal, rows);
+                }
             }
         }
     }
@@ -238,6 +266,7 @@ public final class Replicator {
                     to.variable("version"),
                     settings.target().address());
             goal = settings.untilCaughtUp() ? source.end(from) : null;
+            replica = ReplicaState.of(from);
             Feed started = new Feed(source, settings.task(), settings.spool(), vitals::failed);
             vitals.measureSpool(started::spoolBytes);
             feed = started;

@@ -43,6 +43,15 @@ final class TargetSessions {
         }
     }
 
+    /**
+     * The same for a writer beside the session that holds the task. Writers reconnect after a rest, so this forgets the
+     * closed sessions. If the server still has one of those, the {@link Watch} ends it.
+     */
+    Session openWriter() {
+        opened.keySet().removeIf(Session::isClosed);
+        return open();
+    }
+
     /** Makes whatever waits for the target fail. Any thread may call it. */
     void abandon(String cause) {
         opened.keySet().forEach(session -> session.abandon(cause));

@@ -1,5 +1,6 @@
 package io.tidewire.replicator.apply;
 
+import io.tidewire.core.sql.StatementKind;
 import io.tidewire.replicator.binlog.EventBuffer;
 import io.tidewire.replicator.binlog.RowDecoder;
 import io.tidewire.replicator.binlog.Transaction;
@@ -14,6 +15,7 @@ import io.tidewire.replicator.server.StopException;
 import io.tidewire.replicator.source.Position;
 import io.tidewire.replicator.source.Source;
 import io.tidewire.replicator.source.SourceStatement;
+import io.tidewire.replicator.state.ComparisonLog;
 import io.tidewire.replicator.state.LaneLog;
 import io.tidewire.replicator.state.PreparedXa;
 import io.tidewire.replicator.state.TaskState;
@@ -23,7 +25,6 @@ import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
-import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** Applies source transactions to the target, whole and in order, each in the same commit as the progress past it. */
@@ -35,12 +36,13 @@ final class Applier {
     private final PreparedXa prepared;
     private final DdlApplier ddl;
     private final RowDecoder decoder;
-    private final RowWriter careful;
+    private final CascadeGraph cascades;
     private Position position;
     private final Vitals vitals;
     private LaneLog.@Nullable Ahead ahead;
 
-    Applier(Source source, Target target, TaskState state, Position position, Vitals vitals) {
+    Applier(Source source, Target target, TaskState state, CascadeGraph cascades, Position position, Vitals vitals) {
+        this.cascades = cascades;
         this.vitals = vitals;
         this.source = source;
         this.target = target;
@@ -49,7 +51,6 @@ final class Applier {
         prepared = new PreparedXa(state);
         ddl = new DdlApplier(source, target, state);
         decoder = new RowDecoder(source, target);
-        careful = new RowWriter(target.session());
     }
 
     /** The stored position. */
@@ -92,7 +93,7 @@ final class Applier {
 
     private boolean canShareCommit(Transaction transaction) {
         try {
-            return transaction.statements().isEmpty() && !hasTableWithoutTransactions(transaction);
+            return !transaction.hasStatementsToApply(source.selection()) && !hasTableWithoutTransactions(transaction);
         } catch (StopException e) {
             return false; // it comes again, once the earlier transactions are committed
         }
@@ -107,26 +108,16 @@ final class Applier {
     }
 
     private void writeWhatCannotRollBack(Transaction transaction) {
-        for (SourceStatement statement : transaction.statements()) {
-            // A copy has the result of a statement, unless that waits in a prepared transaction.
-            Predicate<TableName> lost =
-                    transaction.ending() == Transaction.Ending.COMMIT ? target::follows : target.coverage()::has;
-            statement.tables().stream()
-                    .filter(table -> statement.writesUnseen())
-                    .map(source::onTarget)
-                    .filter(lost)
-                    .findFirst()
-                    .ifPresent(table -> {
-                        throw new TableStop(
-                                table,
-                                "the source logged " + statement
-                                        + " as a statement, not as rows, so its result cannot be known. Keep binlog_format=ROW in every session.");
-                    });
+        if (transaction.ending() == Transaction.Ending.COMMIT) {
+            transaction.statements().stream()
+                    .filter(SourceStatement::writesUnseen)
+                    .forEach(this::copyTablesOf);
         }
-        ddl.apply(transaction.where(), transaction.statements());
+        ddl.apply(transaction.where(), Transaction.after(position, List.of(transaction)), transaction.statements());
         if (hasTableWithoutTransactions(transaction)) {
             target.session().doing("applying rows");
-            JournaledWriter writer = new JournaledWriter(state, target.session(), careful, transaction.where());
+            JournaledWriter writer =
+                    new JournaledWriter(state, target.session(), new RowWriter(target.session()), transaction.where());
             decoder.decode(transaction.rows(), change -> {
                 if (change.table().lacksTransactions()) {
                     writer.write(change);
@@ -136,23 +127,37 @@ final class Applier {
         }
     }
 
+    /** The names that a statement writes to can include aliases, which are no tables of the task. */
+    private void copyTablesOf(SourceStatement statement) {
+        List<TableName> written = statement.tables().stream()
+                .map(source::onTarget)
+                .filter(target::follows)
+                .filter(name -> statement.kind() == StatementKind.CREATE_TABLE
+                        || target.ownership().has(name))
+                .toList();
+        if (!written.isEmpty()) {
+            target.stale()
+                    .add(new CopyAgain(written, "the source logged " + statement + " as a statement, not as rows"));
+        }
+    }
+
     private void commit(List<Transaction> batch) {
         if (batch.isEmpty()) {
             return;
         }
         target.session().doing("applying rows");
         try {
-            BatchWriter writer = new BatchWriter(target.session(), careful, false);
-            commit(batch, writer::write, writer::finish);
+            commit(batch, BatchWriter.Mode.SERIAL);
         } catch (StopException somewhere) {
-            target.session().restoreSettings();
+            cascades.forgetSpellings();
             for (Transaction transaction : batch) {
-                at(transaction, () -> commit(List.of(transaction), careful::write, () -> {}));
+                at(transaction, () -> commit(List.of(transaction), BatchWriter.Mode.ROW_BY_ROW));
             }
         }
     }
 
-    private void commit(List<Transaction> batch, Consumer<RowChange> writer, Runnable finish) {
+    private void commit(List<Transaction> batch, BatchWriter.Mode mode) {
+        BatchWriter writer = new BatchWriter(target.session(), cascades, mode);
         Position next = Transaction.after(position, batch);
         AtomicLong changes = new AtomicLong();
         state.transact(() -> {
@@ -160,11 +165,11 @@ final class Applier {
                 forEachChange(transaction, change -> {
                     changes.incrementAndGet();
                     if (!change.table().lacksTransactions()) {
-                        writer.accept(change);
+                        writer.write(change);
                     }
                 });
             }
-            finish.run();
+            writer.finish();
             state.store(next);
         });
         position = next;
@@ -180,11 +185,15 @@ final class Applier {
         }
         switch (transaction.ending()) {
             case COMMIT -> decoder.decode(transaction.rows(), consumer);
-            case XA_PREPARE -> prepared.store(transaction.xid(), transaction.rows());
+            case XA_PREPARE -> prepared.store(transaction.xid(), transaction.rows(), transaction.statements());
             case XA_ROLLBACK -> prepared.forget(transaction.xid());
             case XA_COMMIT -> {
                 try (EventBuffer stored = new EventBuffer()) {
-                    prepared.take(transaction.xid(), stored);
+                    if (prepared.take(transaction.xid(), stored)) {
+                        new ComparisonLog(target.session(), state.task())
+                                .request("the source logged the XA transaction " + transaction.xid()
+                                        + " as statements, not as rows");
+                    }
                     decoder.decode(stored, consumer);
                 }
             }
@@ -235,7 +244,8 @@ final class Applier {
                                     + " may have changed it, and was prepared in a binlog that is gone"));
         }
         try (EventBuffer events = found.map(Transaction::rows).orElseGet(EventBuffer::new)) {
-            state.transact(() -> prepared.store(commit.xid(), events));
+            state.transact(() -> prepared.store(
+                    commit.xid(), events, found.map(Transaction::statements).orElse(List.of())));
         }
     }
 }

@@ -10,7 +10,7 @@ import java.util.Map;
 /**
  * The fast way to write the rows of one target transaction. Foreign keys are off and there are no triggers, so tables
  * are independent, and each one's changes are gathered into a few multi-row statements. Anything amiss ends in a
- * {@link StopException} that names no row; the caller then rolls back and uses a {@link RowWriter}.
+ * {@link StopException} that names no row; the caller then rolls back and writes row by row.
  */
 final class BatchWriter {
     /** How much of a transaction of any size is folded at a time. */
@@ -18,8 +18,19 @@ final class BatchWriter {
     /** With more keys than this part of a table, InnoDB's optimizer may scan it, and wait for each locked row. */
     private static final int SAFE_PART = 20;
 
+    /** How it writes. */
+    enum Mode {
+        /** On the task's own connection. */
+        SERIAL,
+        /** A lane has its changes in memory anyway, and must keep off the rows of other lanes. */
+        IN_LANE,
+        /** Each change goes to the {@link RowWriter}, so that a failure names its row. */
+        ROW_BY_ROW
+    }
+
     private final Session session;
-    private final boolean inLane;
+    private final Mode mode;
+    private final CascadeWriter cascades;
 
     private final Pipeline pipeline;
     private final RowStatements statements;
@@ -28,31 +39,35 @@ final class BatchWriter {
     private final int statementBytes;
     private long heldBytes;
 
-    /** A lane has its changes in memory anyway, and must keep off the rows of other lanes. */
-    BatchWriter(Session session, RowWriter careful, boolean inLane) {
+    BatchWriter(Session session, CascadeGraph graph, Mode mode) {
         this.session = session;
-        this.inLane = inLane;
-        this.careful = careful;
+        this.mode = mode;
+        careful = new RowWriter(session);
         statementBytes = careful.statementBytes();
         pipeline = new Pipeline(session);
         statements = new RowStatements(pipeline, new Literals(session.flavor(), null), session);
+        cascades = new CascadeWriter(graph, session, pipeline, this::writePlain, this::release);
     }
 
     void write(RowChange change) {
+        cascades.write(change);
+    }
+
+    private void writePlain(RowChange change) {
         TargetTable table = change.table();
-        if (change.size() > statementBytes
+        if (mode == Mode.ROW_BY_ROW
+                || change.size() > statementBytes
                 || table.hasDoubtfulColumns()
-                || table.isSequence()
-                || !table.looseKeys().isEmpty()) {
-            finish();
+                || table.isSequence()) {
+            send();
             careful.write(change);
-        } else if (change.cascades() || table.missesRows()) {
+        } else if (table.missesRows()) {
             release();
             statements.change(change);
         } else {
             held.computeIfAbsent(table, this::foldFor).add(change);
             heldBytes += change.size();
-            if (heldBytes > HELD_BYTES && !inLane) {
+            if (heldBytes > HELD_BYTES && mode != Mode.IN_LANE) {
                 release();
             }
         }
@@ -65,7 +80,7 @@ final class BatchWriter {
     }
 
     private int keysPerDelete(TargetTable table) {
-        if (!inLane || session.flavor() == Flavor.TIDB) {
+        if (mode != Mode.IN_LANE || session.flavor() == Flavor.TIDB) {
             return NetChanges.KEYS_PER_DELETE;
         }
         long rows = session.row("EXPLAIN FORMAT=TRADITIONAL SELECT * FROM "
@@ -80,7 +95,19 @@ final class BatchWriter {
         heldBytes = 0;
     }
 
+    private void release(TargetTable table) {
+        Fold fold = held.get(table);
+        if (fold != null) {
+            fold.release();
+        }
+    }
+
     void finish() {
+        cascades.finish();
+        send();
+    }
+
+    private void send() {
         release();
         if (pipeline.finishWithDoubts()) {
             throw new Pipeline.Mismatch();

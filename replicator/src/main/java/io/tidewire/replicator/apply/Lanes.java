@@ -64,7 +64,7 @@ public final class Lanes implements AutoCloseable {
     }
 
     /** Starts one transaction for each share. It is not well if a share meets something amiss, and is rolled back. */
-    void apply(List<Window.Share> window, Position end) {
+    void apply(List<Window.Share> window, Position end, CascadeGraph cascades) {
         open();
         // A lane's row lists one share, so all lanes are taken before any can come free again.
         Iterator<Lane> taken =
@@ -72,7 +72,7 @@ public final class Lanes implements AutoCloseable {
         window.forEach(share -> shares.add(start(taken.next(), (lane, writer) -> {
             try {
                 writer.doing("applying rows");
-                BatchWriter batch = new BatchWriter(writer, new RowWriter(writer), true);
+                BatchWriter batch = new BatchWriter(writer, cascades, BatchWriter.Mode.IN_LANE);
                 share.changes().forEach(batch::write);
                 batch.finish();
                 TransactionSet done = new TransactionSet();

@@ -11,6 +11,7 @@ import io.tidewire.replicator.schema.Family;
 import io.tidewire.replicator.schema.TableStop;
 import io.tidewire.replicator.schema.TargetTable;
 import io.tidewire.replicator.server.Flavor;
+import io.tidewire.replicator.server.Sql;
 import java.math.BigDecimal;
 import java.util.List;
 import java.util.UUID;
@@ -105,9 +106,12 @@ final class Literals {
 
     private void text(SqlBuffer sql, Column column, byte[] value) {
         String charset = column.charset();
-        if (charset.startsWith("utf8") && !isStashed(value)) {
+        if ((charset.startsWith("utf8") || target == Flavor.TIDB) && !isStashed(value)) {
             sql.quote(value);
-        } else if (target != Flavor.TIDB && !isStashed(value)) {
+        } else if (target == Flavor.TIDB && !charset.startsWith("utf8")) {
+            binary(sql.add("CONVERT("), value);
+            sql.add(" USING utf8mb4)");
+        } else if (!isStashed(value)) {
             sql.add('_').add(charset).quote(value);
         } else {
             binary(sql.add("CONVERT("), value);
@@ -189,8 +193,8 @@ final class Literals {
                 value(sql.add(" AND ").add(name).add("<="), table, index, value);
                 sql.add(" AND ");
             }
-            // TiDB's CAST AS BINARY cuts text to as many bytes as the column has characters.
-            binary(sql.add("CONVERT(").add(name).add(" USING binary)="), bytes);
+            Column column = table.columns().get(index);
+            binary(sql.add(bytesOf(target, column, Sql.name(column.name()))).add('='), bytes);
         } else if (family == Family.SET) {
             sql.add("CAST(").add(name).add(" AS UNSIGNED)=").add(bytes);
         } else if (family == Family.FLOATING) {
@@ -202,5 +206,12 @@ final class Literals {
         } else {
             value(sql.add(name).add('='), table, index, value);
         }
+    }
+
+    /** An expression for the bytes of a text column, as a row holds them for this target: on TiDB always in UTF-8. */
+    static String bytesOf(Flavor target, Column column, String name) {
+        boolean recoded = target == Flavor.TIDB && !column.charset().startsWith("utf8");
+        // TiDB's CAST AS BINARY cuts text to as many bytes as the column has characters.
+        return "CONVERT(" + (recoded ? "CONVERT(" + name + " USING utf8mb4)" : name) + " USING binary)";
     }
 }

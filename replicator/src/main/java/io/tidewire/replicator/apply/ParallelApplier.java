@@ -3,6 +3,7 @@ package io.tidewire.replicator.apply;
 import io.tidewire.replicator.binlog.RowDecoder;
 import io.tidewire.replicator.binlog.Transaction;
 import io.tidewire.replicator.schema.RowChange;
+import io.tidewire.replicator.schema.Selection;
 import io.tidewire.replicator.schema.TargetTable;
 import io.tidewire.replicator.server.StopException;
 import io.tidewire.replicator.source.Position;
@@ -21,7 +22,7 @@ import org.jspecify.annotations.Nullable;
  * Applies runs of plain transactions in windows, which lanes write while the next window is decoded. All else, and a
  * window in which anything is amiss, goes to the {@link Applier}.
  */
-public final class ParallelApplier {
+public final class ParallelApplier implements AutoCloseable {
 
     /** Two windows are in memory at a time, with their events and their SQL. */
     private static final long WINDOW_BYTES =
@@ -29,11 +30,13 @@ public final class ParallelApplier {
     /** About what a transaction's objects take beside its events. */
     private static final long TRANSACTION_OVERHEAD = 600;
 
+    private final Selection selection;
     private final Target target;
     private final Applier serial;
     private final RowDecoder decoder;
 
     private final Lanes lanes;
+    private final CascadeGraph cascades;
     private final long smallestWindow;
     private final Map<TargetTable, Conflicts> conflicts = new WeakHashMap<>();
     private @Nullable Window written;
@@ -57,8 +60,10 @@ public final class ParallelApplier {
         this.lanes = lanes;
         this.smallestWindow = smallestWindow;
         this.target = target;
+        selection = source.selection();
 
-        serial = new Applier(source, target, state, position, vitals);
+        cascades = new CascadeGraph(source, target);
+        serial = new Applier(source, target, state, cascades, position, vitals);
         serial.passOver(lanes.disband(position));
         decoder = new RowDecoder(source, target);
         writtenEnd = position;
@@ -106,7 +111,7 @@ public final class ParallelApplier {
                     && generation == target.generation()
                     && serial.ahead().isEmpty()) {
                 writtenEnd = Transaction.after(serial.position(), window.transactions());
-                lanes.apply(shares, writtenEnd);
+                lanes.apply(shares, writtenEnd, cascades);
                 written = window;
             } else {
                 next = serial.ahead().isPresent() ? transactions.size() : Math.min(transactions.size(), next + 1);
@@ -125,7 +130,7 @@ public final class ParallelApplier {
 
     private boolean admit(Window window, Transaction transaction) {
         if (transaction.ending() != Transaction.Ending.COMMIT
-                || !transaction.statements().isEmpty()
+                || transaction.hasStatementsToApply(selection)
                 || !transaction.rows().isInMemory()) {
             return false;
         }
@@ -136,6 +141,9 @@ public final class ParallelApplier {
                 size[0] += change.footprint();
                 if (size[0] > WINDOW_BYTES) {
                     throw new TooLarge();
+                }
+                if (change.cascades()) {
+                    cascades.reach(change.table()); // A lane cannot load a definition.
                 }
                 changes.add(change);
             });
@@ -161,8 +169,14 @@ public final class ParallelApplier {
         if (lanes.finish()) {
             serial.pass(writtenEnd, window.rows());
         } else {
+            cascades.forgetSpellings();
             serial.passOver(lanes.disband(serial.position()));
             serial.apply(window.transactions());
         }
+    }
+
+    @Override
+    public void close() {
+        cascades.close();
     }
 }

@@ -152,10 +152,7 @@ final class RowStatements {
             insert(table, List.of(requireNonNull(after)));
             return;
         }
-        if (change.cascades() && !table.unfinishedNeighbours().isEmpty()) {
-            throw new CopyAgain(
-                    table.unfinishedNeighbours(), "a change may have cascaded while its copy was interrupted");
-        }
+
         if (table.isUnfinished() && after != null && !hasSameKey(table, before, after)) {
             // The row may come from a range that is not copied yet, into one that is.
             if (!table.isWhole(after.over(before))) {
@@ -166,23 +163,17 @@ final class RowStatements {
             insert(table, List.of(after.over(before)));
             return;
         }
-        if (change.cascades()) {
-            new CascadeStatements(pipeline, literals, this).forestall(table, before, after);
-            setForeignKeyChecks(1);
-        }
+
         if (after == null) {
             delete(table, before);
         } else if (target != Flavor.TIDB || !mayLookUnchanged(table, before, after)) {
             update(table, before, after);
-        } else if (!change.cascades() && !table.missesRows() && table.isWhole(after.over(before))) {
+        } else if (!table.missesRows() && table.isWhole(after.over(before))) {
             delete(table, before);
             insert(table, List.of(after.over(before)));
         } else {
             unsettle(table, before, after);
             update(table, before, after);
-        }
-        if (change.cascades()) {
-            setForeignKeyChecks(0);
         }
     }
 
@@ -193,14 +184,6 @@ final class RowStatements {
             }
         }
         return true;
-    }
-
-    /** TiDB plans all statements of a packet before it runs the first, so there the setting has to end its packet. */
-    private void setForeignKeyChecks(int value) {
-        pipeline.statement(0).add("SET foreign_key_checks=" + value);
-        if (target == Flavor.TIDB) {
-            pipeline.flush();
-        }
     }
 
     /** TiDB skips an update whose values all seem equal: JSON numbers within 1e-8, and ENUM values by their labels. */

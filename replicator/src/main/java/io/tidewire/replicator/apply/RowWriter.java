@@ -3,15 +3,13 @@ package io.tidewire.replicator.apply;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
-import io.tidewire.replicator.schema.ForeignKey;
 import io.tidewire.replicator.schema.Row;
 import io.tidewire.replicator.schema.RowChange;
-import io.tidewire.replicator.schema.TableName;
 import io.tidewire.replicator.schema.TableStop;
 import io.tidewire.replicator.schema.TargetTable;
+import io.tidewire.replicator.server.Flavor;
 import io.tidewire.replicator.server.ServerError;
 import io.tidewire.replicator.server.Session;
-import io.tidewire.replicator.server.Sql;
 import java.util.Arrays;
 import java.util.List;
 import java.util.StringJoiner;
@@ -63,49 +61,14 @@ public final class RowWriter {
         if (result != null && !table.isSequence() && (doubts || table.hasDoubtfulColumns())) {
             confirm(table, result);
         }
-        if (result != null && change.mayCascade()) {
-            table.looseKeys().forEach(key -> requireExactParent(table, key, result));
-        }
-    }
-
-    private void requireExactParent(TargetTable table, ForeignKey key, Row row) {
-        SqlBuffer sql = new SqlBuffer()
-                .add("SELECT EXISTS (SELECT 1 FROM " + key.parent().quoted() + " WHERE TRUE");
-        boolean any = false;
-        for (int i = 0; i < key.columns().size(); i++) {
-            int column = table.definition().indexOf(key.columns().get(i));
-            if (row.has(column) && row.get(column) == null) {
-                return;
-            }
-            if (row.has(column)) {
-                any = true;
-                new Literals(session.flavor(), null)
-                        .value(
-                                sql.add(" AND " + Sql.name(key.parentColumns().get(i)) + "="),
-                                table,
-                                column,
-                                row.get(column));
-            }
-        }
-        sql.add(')');
-        if (any && session.count(sql.bytes(), sql.length()) == 0) {
-            throw inexactParent(table.name(), key);
-        }
-    }
-
-    /** The target's cascade would miss such a row, and nothing would notice. */
-    public static TableStop inexactParent(TableName table, ForeignKey key) {
-        return new TableStop(
-                table,
-                "a value of " + key.columns() + " matches its parent in " + key.parent()
-                        + " only under the source's collation, which the target lacks. Spell it on the source as its parent does.");
     }
 
     private boolean run(TargetTable table, Row row, long size, Consumer<RowStatements> work) {
         Pipeline pipeline = new Pipeline(session);
         try {
             work.accept(statements(pipeline, table, size));
-            boolean doubts = pipeline.finishWithDoubts();
+            // Where a variable holds no valid text, TiDB converts it to NULL without a warning.
+            boolean doubts = pipeline.finishWithDoubts() || (variables > 0 && session.flavor() == Flavor.TIDB);
             dropVariables();
             return doubts;
         } catch (Pipeline.Mismatch e) {

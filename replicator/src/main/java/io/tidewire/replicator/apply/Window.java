@@ -65,7 +65,8 @@ final class Window {
         LongConsumer hold = key -> join(holders.first(key, index), index);
         for (RowChange change : decoded) {
             TargetTable table = change.table();
-            Touches touches = table.hasOrderedKeys() ? cascading : tables.computeIfAbsent(table, key -> new Touches());
+            Touches touches =
+                    table.cascadeRole().takesPart() ? cascading : tables.computeIfAbsent(table, key -> new Touches());
             touches.transactions.set(index);
             touches.allConflict = touches.allConflict || !conflicts.apply(table).keys(change, hold);
         }

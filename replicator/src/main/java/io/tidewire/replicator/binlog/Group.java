@@ -12,20 +12,17 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
+import java.util.stream.Stream;
 
 /** The event group that is being read, until it ends and becomes a {@link Transaction}. */
 final class Group {
-    private static final Logger LOG = LoggerFactory.getLogger(Group.class);
-
     private final Source source;
     private final String where;
     private final String gtid;
     private final List<SourceStatement> statements = new ArrayList<>();
     private final EventBuffer rows = new EventBuffer();
     private final Set<TableName> tables = new HashSet<>();
-    private final Set<TableName> writtenUnseen = new HashSet<>();
+    private final Set<Object> namedInWrites = new HashSet<>();
     private final Map<Long, Optional<TableName>> selectedById = new HashMap<>();
     private final Map<String, Long> savepoints = new HashMap<>();
 
@@ -67,11 +64,9 @@ final class Group {
 
     void addStatement(SourceStatement statement) {
         if (statement.writesUnseen()) {
-            List<TableName> selected =
-                    statement.tables().stream().filter(source.selection()::has).toList();
-            if (selected.isEmpty()) {
-                LOG.info("Left out at {}, as it is outside the selection: {}", where, statement);
-            } else if (writtenUnseen.addAll(selected)) {
+            // Only the tables and functions that such statements name matter, and a transaction may have millions.
+            if (namedInWrites.addAll(Stream.concat(statement.tables().stream(), statement.words().stream())
+                    .toList())) {
                 statements.add(statement);
             }
         } else if (rows.size() > 0 && statement.changesSelection()) {

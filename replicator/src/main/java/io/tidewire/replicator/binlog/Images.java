@@ -54,7 +54,7 @@ final class Images implements Row.Decoder {
         for (int i = present.nextSetBit(0); i >= 0; i = present.nextSetBit(i + 1)) {
             boolean isNull = in.bit(nulls, place++);
             if (i >= columns.length) {
-                in.skip(isNull ? 0 : 8); // a hidden hash column
+                in.skip(isNull ? 0 : 8); // a hidden hash or row id
             } else if (isNull) {
                 row.set(i, null);
             } else if (widths[i] != 0) {

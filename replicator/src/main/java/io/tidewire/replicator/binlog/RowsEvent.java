@@ -1,5 +1,6 @@
 package io.tidewire.replicator.binlog;
 
+import io.tidewire.replicator.schema.CopyAgain;
 import io.tidewire.replicator.schema.Ignore;
 import io.tidewire.replicator.schema.Row;
 import io.tidewire.replicator.schema.RowChange;
@@ -76,6 +77,12 @@ final class RowsEvent {
         if (table.ignores(insert ? Ignore.Event.INSERT : delete ? Ignore.Event.DELETE : Ignore.Event.UPDATE)
                 && !table.isUnfinished()) {
             return;
+        }
+        int visible = table.columns().size();
+        if (!insert && first.nextSetBit(0) >= visible) {
+            throw new CopyAgain(
+                    table.name(),
+                    "the binlog names a row only by a hidden key; set binlog_row_image=FULL to avoid that");
         }
         if (type >= FIRST_COMPRESSED) {
             in = new Bytes(in.inflate());

@@ -67,7 +67,9 @@ final class TableMap {
     void check(Source source, Table table, Notes notes) {
         List<Column> columns = table.columns();
         int hidden = Math.max(
-                hashColumns(source, table), notes.marks(Notes.Kind.HASH_KEY).size());
+                        hashColumns(source, table),
+                        notes.marks(Notes.Kind.HASH_KEY).size())
+                + (hasHiddenRowId(source, table) ? 1 : 0);
         if (types.size() != columns.size() + hidden) {
             throw new TableStop(
                     table.name(),
@@ -93,6 +95,10 @@ final class TableMap {
                 String name = names.utf8(names.packed());
                 require(name.equalsIgnoreCase(column.name()), table, column, "named " + name, "named " + column.name());
             }
+            if (type.code() == LoggedType.YEAR && source.flavor() == Flavor.MYSQL && source.version() < 80028) {
+                // 8.0.20 has no sign bit for a YEAR and 8.0.28 has one, so the later bits cannot be placed.
+                signs.skip(signs.remaining());
+            }
             if (type.hasSign() && signs.remaining() > 0) {
                 boolean unsigned = (signs.from(numbers / 8).u8() & (0x80 >> (numbers % 8))) != 0;
                 numbers++;
@@ -109,6 +115,14 @@ final class TableMap {
                 require(column.family() == Family.OPAQUE || charset.equals(held), table, column, charset, held);
             }
         }
+    }
+
+    /** On any other server, one more BIGINT means that the target has lost a column. */
+    private boolean hasHiddenRowId(Source source, Table table) {
+        return source.logsHiddenRowIds()
+                && types.size() == table.columns().size() + 1
+                && types.get(types.size() - 1).code() == LoggedType.LONGLONG
+                && table.indexes().stream().noneMatch(index -> index.name().equals("PRIMARY"));
     }
 
     /** MariaDB enforces a long unique key by a hash column at the end, which only the binlog shows. */

@@ -1,5 +1,6 @@
 package io.tidewire.replicator.binlog;
 
+import io.tidewire.replicator.schema.Selection;
 import io.tidewire.replicator.schema.TableName;
 import io.tidewire.replicator.source.Position;
 import io.tidewire.replicator.source.SourceStatement;
@@ -38,6 +39,18 @@ public record Transaction(
         XA_ROLLBACK
     }
 
+    /** Whether it has statements other than writes to tables outside the selection. */
+    public boolean hasStatementsToApply(Selection selection) {
+        for (SourceStatement statement : statements) {
+            if (!statement.writesUnseen()
+                    || ending != Ending.COMMIT
+                    || statement.tables().stream().anyMatch(selection::has)) {
+                return true;
+            }
+        }
+        return false;
+    }
+
     /** The position after these transactions, which follow the given one. */
     public static Position after(Position start, List<Transaction> transactions) {
         Transaction last = transactions.get(transactions.size() - 1);
@@ -55,7 +68,7 @@ public record Transaction(
                 .count();
     }
 
-    private boolean liesBefore(Position position) {
+    public boolean liesBefore(Position position) {
         return server.equals(position.server())
                 ? position.reaches(new Position(server, endFile, endOffset, null))
                 : !gtid.isEmpty() && position.has(gtid);

@@ -17,6 +17,8 @@ import io.tidewire.replicator.server.Sql;
 import io.tidewire.replicator.server.StopException;
 import io.tidewire.replicator.snapshot.Room;
 import io.tidewire.replicator.source.Position;
+import io.tidewire.replicator.source.ReplicaState;
+import io.tidewire.replicator.source.SelectionReport;
 import io.tidewire.replicator.source.Source;
 import io.tidewire.replicator.source.SourceChecks;
 import io.tidewire.replicator.source.StoredPrograms;
@@ -91,6 +93,9 @@ public final class Check {
             return findings;
         }
         mayRead = findings.passes(() -> SourceChecks.requireSelect(from, source.selection()));
+        if (mayRead) {
+            checkPatterns();
+        }
         List<Catalog.Database> selected = source.databases(from);
         List<String> databases = new ArrayList<>();
         selected.forEach(database -> findings.passes(() ->
@@ -115,6 +120,20 @@ public final class Check {
             checkStop();
         }
         return findings;
+    }
+
+    /** A task may start before its databases are made, so there an include that matches nothing is only a warning. */
+    private void checkPatterns() {
+        SelectionReport report = new SelectionReport(source, from);
+        report.idleIncludes()
+                .forEach(sentence -> findings.add(
+                        thorough ? Findings.Level.PROBLEM : Findings.Level.WARNING, sentence + " Check its spelling."));
+        report.columnRenames()
+                .forEach(
+                        sentence -> findings.add(thorough ? Findings.Level.PROBLEM : Findings.Level.WARNING, sentence));
+        if (thorough) {
+            report.idleExcludes().forEach(sentence -> findings.add(Findings.Level.WARNING, sentence));
+        }
     }
 
     private boolean checkTarget(List<String> databases) {
@@ -142,7 +161,12 @@ public final class Check {
     }
 
     private void checkBinlog() {
-        boolean seesPosition = findings.passes(() -> SourceChecks.requireAllLogged(source, from));
+        from.doing("reading the binlog position, which takes the REPLICATION CLIENT privilege");
+        boolean seesPosition = findings.passes(() -> source.end(from));
+        if (seesPosition) {
+            findings.passes(() -> SourceChecks.requireNoFilter(source, from));
+            findings.passes(this::checkReplica);
+        }
         boolean reads = findings.passes(() -> new BinlogReader(source, new Position("", "", 4, null)).close());
         Optional<Position> position = stored.flatMap(StoredTask::position);
         if (position.isPresent() && seesPosition && reads) {
@@ -161,6 +185,17 @@ public final class Check {
                     Findings.Level.WARNING,
                     "The source's binlog retention is only " + seconds
                             + " s, so a task that is down for longer has to copy everything again. Raise binlog_expire_logs_seconds to a day or more.");
+        }
+    }
+
+    private void checkReplica() {
+        ReplicaState replica = ReplicaState.of(from);
+        replica.requireLogged(from);
+        if (!replica.isLogged() && replica.role() == ReplicaState.Role.UNKNOWN) {
+            findings.add(
+                    Findings.Level.WARNING,
+                    "The source may be a stopped replica, and has log_slave_updates=OFF. If it applies anything, the task"
+                            + " stops or compares its tables. Grant the account SLAVE MONITOR to settle this beforehand.");
         }
     }
 
@@ -183,9 +218,6 @@ public final class Check {
     }
 
     private void checkTables(List<String> databases, List<Entry> entries, boolean copies) {
-        if (databases.isEmpty() && thorough) {
-            findings.add(Findings.Level.WARNING, "No database of the source matches " + source.selection() + " yet.");
-        }
         if (source.needsLockForSnapshot()) {
             mayRun("FLUSH LOCAL TABLES tidewire.tidewire_probe", "RELOAD", "pause commits for a snapshot");
         }

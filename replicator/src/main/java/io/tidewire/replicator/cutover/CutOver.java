@@ -1,10 +1,13 @@
 package io.tidewire.replicator.cutover;
 
 import io.tidewire.replicator.binlog.BinlogReader;
+import io.tidewire.replicator.binlog.Transaction;
 import io.tidewire.replicator.server.ServerUrl;
 import io.tidewire.replicator.server.Session;
 import io.tidewire.replicator.source.Position;
+import io.tidewire.replicator.source.SelectionReport;
 import io.tidewire.replicator.source.Source;
+import io.tidewire.replicator.source.StatementReach;
 import io.tidewire.replicator.source.StoredPrograms;
 import io.tidewire.replicator.state.StoredTask;
 import io.tidewire.replicator.status.TaskStatus;
@@ -12,6 +15,7 @@ import io.tidewire.replicator.verify.Verifier;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -49,6 +53,9 @@ public final class CutOver {
             CutOver cutOver = new CutOver(
                     new Source(sourceUrl, from, stored.selection(), stored.rules()), from, to, task, report);
             report.accept("Task " + task + " covers " + stored.selection() + ".");
+            SelectionReport selection = new SelectionReport(cutOver.source, from);
+            Stream.concat(selection.idleIncludes().stream(), selection.unselected().stream())
+                    .forEach(sentence -> report.accept("note: " + sentence));
             Optional<String> obstacle = cutOver.obstacle(targetUrl, patience);
             if (obstacle.isEmpty()) {
                 cutOver.remind();
@@ -80,21 +87,33 @@ public final class CutOver {
 
     /** Other databases may go on changing. */
     private Optional<String> changeSince(Position position) {
+        StatementReach reach = new StatementReach(from);
         return BinlogReader.firstBetween(
                         source,
                         position,
                         source.end(from),
-                        transaction -> !transaction.tables().isEmpty()
-                                || transaction.statements().stream()
-                                        .anyMatch(
-                                                statement -> statement.changesSelection() || statement.writesUnseen()))
-                .map(transaction -> "the source still takes changes"
-                        + transaction.tables().stream()
-                                .sorted()
-                                .findFirst()
-                                .map(table -> ", such as to " + table)
-                                .orElse("")
+                        transaction -> change(transaction, reach).isPresent())
+                .flatMap(transaction -> change(transaction, reach))
+                .map(example -> "the source still takes changes" + example
                         + ". Stop the applications' writes, and run this again.");
+    }
+
+    /** The words that describe how a transaction may change the selection, if it may. */
+    private Optional<String> change(Transaction transaction, StatementReach reach) {
+        return Stream.concat(
+                        transaction.tables().stream().sorted().map(table -> ", such as to " + table),
+                        transaction.statements().stream().flatMap(statement -> {
+                            if (!statement.writesUnseen()
+                                    || statement.tables().stream().anyMatch(source.selection()::has)) {
+                                return Stream.of("")
+                                        .filter(none -> statement.writesUnseen() || statement.changesSelection());
+                            }
+                            return reach
+                                    .doubt(statement)
+                                    .map(doubt -> ": it has logged " + statement + " as a statement, and " + doubt)
+                                    .stream();
+                        }))
+                .findFirst();
     }
 
     private Optional<String> await(Position end, Duration patience) throws InterruptedException {

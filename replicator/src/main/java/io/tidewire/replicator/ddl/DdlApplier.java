@@ -9,6 +9,7 @@ import io.tidewire.replicator.json.Records;
 import io.tidewire.replicator.schema.Column;
 import io.tidewire.replicator.schema.CopyAgain;
 import io.tidewire.replicator.schema.Entry;
+import io.tidewire.replicator.schema.ForeignKey;
 import io.tidewire.replicator.schema.Ignore;
 import io.tidewire.replicator.schema.Notes;
 import io.tidewire.replicator.schema.TableName;
@@ -16,6 +17,7 @@ import io.tidewire.replicator.schema.TableStop;
 import io.tidewire.replicator.server.RetryException;
 import io.tidewire.replicator.server.ServerError;
 import io.tidewire.replicator.server.StopException;
+import io.tidewire.replicator.source.Position;
 import io.tidewire.replicator.source.Source;
 import io.tidewire.replicator.source.SourceStatement;
 import io.tidewire.replicator.state.DdlJournal;
@@ -27,8 +29,9 @@ import io.tidewire.replicator.state.TaskState;
 import io.tidewire.replicator.target.Target;
 import java.util.HashMap;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
+import java.util.Set;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -41,6 +44,7 @@ public final class DdlApplier {
     private final Target target;
     private final TaskState state;
     private final DdlJournal journal;
+    private final KeyTracker keys;
     private final Planner planner;
     private final DdlRunner runner;
     private final Views views;
@@ -51,15 +55,24 @@ public final class DdlApplier {
         this.target = target;
         this.state = state;
         journal = new DdlJournal(target.session(), state.task());
-        planner = new Planner(source, target);
+        keys = new KeyTracker(source, target, state);
+        planner = new Planner(source, target, keys);
         runner = new DdlRunner(source, target);
         views = new Views(source, target);
         recovery = new Recovery(target, state.task());
     }
 
-    /** Applies those statements of the transaction at a place that an earlier run has not. */
-    public void apply(String place, List<SourceStatement> statements) {
+    /**
+     * Applies those statements of a transaction that an earlier run has not.
+     *
+     * @param place where the transaction starts
+     * @param end the position after it
+     */
+    public void apply(String place, Position end, List<SourceStatement> statements) {
         for (int step = 0; step < statements.size(); step++) {
+            if (statements.get(step).writesUnseen()) {
+                continue;
+            }
             SourceStatement statement = statements.get(step).routed(target.coverage());
             if (!concernsTask(statement)) {
                 LOG.info("Left out at {}, as {}: {}", place, whyLeftOut(statement), statement);
@@ -76,7 +89,7 @@ public final class DdlApplier {
                     .orElse(null);
             if (found == null || found.step() < step) {
                 new Run(statement, new Attempt(place, step, Stage.STOPPED, 0, statement.toString(), Sending.NONE), null)
-                        .finish();
+                        .finish(end);
             } else if (found.step() == step) {
                 new Run(
                                 statement,
@@ -84,13 +97,13 @@ public final class DdlApplier {
                                 journal.plan()
                                         .map(json -> Records.parse(json, Plan.class))
                                         .orElse(null))
-                        .finish();
+                        .finish(end);
             }
         }
     }
 
     private boolean concernsTask(SourceStatement statement) {
-        return (statement.changesSelection() && !statement.writesUnseen())
+        return statement.changesSelection()
                 || statement.kind() == StatementKind.OTHER
                 || (statement.kind() == StatementKind.CREATE_TEMPORARY
                         && target.ownership().has(statement.tables().get(0)));
@@ -113,9 +126,16 @@ public final class DdlApplier {
             case PROGRAM -> "triggers, events and routines are not copied";
             case ACCOUNT -> "accounts and grants are not copied";
             case MAINTENANCE, SERVER_OBJECT, CREATE_TEMPORARY, DROP_TEMPORARY -> "it changes no table";
-            default ->
-                statement.writesUnseen() ? "its table is copied again or not selected" : "it is outside the selection";
+            default -> "it is outside the selection";
         };
+    }
+
+    /** A server names constraints after their table, and a routed table's database may not be there yet. */
+    private static boolean mayComeOfRenaming(ServerError error, SourceStatement statement) {
+        Tokens body = statement.classified().body();
+        return error.code() == 1049
+                || (Set.of(1091, 3821, 3940).contains(error.code())
+                        && Stream.of("FOREIGN", "CONSTRAINT", "CHECK").anyMatch(word -> body.has("DROP", word)));
     }
 
     /** One statement, from where the journal has it to its end. */
@@ -136,17 +156,18 @@ public final class DdlApplier {
             planStored = stored != null;
         }
 
-        void finish() {
+        void finish(Position end) {
             try {
                 if (attempt.stage() == Stage.SENT) {
                     recover();
                 }
                 if (attempt.stage() != Stage.DONE) {
-                    runOrStop();
+                    runOrStop(end);
                 }
             } catch (CopyAgain e) {
                 LOG.info("In place of the DDL at {}, its tables are copied: {}", attempt.place(), statement);
                 target.stale().add(e);
+                keys.copyDrifted(statement); // The parts that did run may have dropped keys of other tables.
                 replan(Plan.NOTHING);
             }
             settle();
@@ -176,11 +197,12 @@ public final class DdlApplier {
             }
         }
 
-        private void runOrStop() {
+        private void runOrStop(Position end) {
             try {
                 if (attempt.stage() == Stage.STOPPED && attempt.part() == 0) {
                     replan(Plan.NOTHING);
-                    replan(planner.plan(original, statement));
+                    keys.copyDrifted(statement);
+                    replan(planner.plan(original, statement, end));
                     LOG.info("Applying at {}: {}", attempt.place(), statement);
                 } else {
                     planner.requireFresh(statement);
@@ -190,6 +212,7 @@ public final class DdlApplier {
                     attempt = attempt.at(Stage.SENT, attempt.part() + 1);
                 }
                 checkColumns();
+                checkRows();
             } catch (CopyAgain e) {
                 throw e;
             } catch (StopException e) {
@@ -242,8 +265,8 @@ public final class DdlApplier {
                 boolean ours = step.borrowed() || part.kind() == StatementKind.RENAME_TABLE;
                 if (ours
                         && !statement.isOnDatabase()
-                        && (((target.isOtherKind() || !target.isWhole()) && Refusals.yieldsToCopy(e))
-                                || (!source.rules().routes().isEmpty() && Refusals.mayComeOfRenaming(e, statement)))) {
+                        && (((target.isOtherKind() || !target.isWhole()) && e.refusesSql())
+                                || (!source.rules().routes().isEmpty() && mayComeOfRenaming(e, statement)))) {
                     throw new CopyAgain(
                             Planner.changedBy(statement),
                             e.getMessage().replaceFirst("^W", "w").replaceFirst("\\.$", ""));
@@ -264,6 +287,22 @@ public final class DdlApplier {
             }
         }
 
+        private void checkRows() {
+            List<TableName> changed = Planner.changedBy(statement);
+            for (String check : plan.checks()) {
+                if (DdlRunner.first(
+                                target.session(),
+                                check,
+                                changed.get(changed.size() - 1),
+                                plan.steps().get(0).zone())
+                        .filter(row -> row.number(0) != 1)
+                        .isPresent()) {
+                    throw new CopyAgain(
+                            changed, "the DDL has left other values in its rows on the target than on the source");
+                }
+            }
+        }
+
         private boolean onlyDrops() {
             return statement.isOnDatabase() || statement.classified().tokens().sees("DROP");
         }
@@ -281,23 +320,28 @@ public final class DdlApplier {
             touched.stream()
                     .filter(name -> !onlyDrops() || (ownership.has(name) && !planner.outlives(statement, name)))
                     .forEach(name -> target.catalog().entry(name).ifPresent(entry -> present.put(name, entry)));
+            Map<TableName, List<ForeignKey>> declared = keys.readBack(statement, present.keySet());
+            long keyChanges = target.keys().changes();
             attempt = attempt.at(Stage.DONE, attempt.part());
             state.transact(() -> {
                 store();
+                declared.forEach(target.keys()::put);
                 plan.notes().forEach(noted -> target.notes().put(noted.name(), noted.notes()));
                 for (TableName name : touched) {
                     if (!present.containsKey(name)) {
                         ownership.remove(name);
                         target.notes().put(name, Notes.NONE);
+                        target.keys().remove(name);
                     } else if (!ownership.has(name)) {
                         ownership.add(name);
                     }
                 }
             });
-            target.forget(
-                    touched,
-                    plan.steps().isEmpty()
-                            || statement.text().toUpperCase(Locale.ROOT).contains("REFERENCES"));
+            if (keyChanges != target.keys().changes() || plan.steps().isEmpty()) {
+                target.forgetAll();
+            } else {
+                target.forget(touched);
+            }
             target.stale().isolate();
             // Loading a table checks it. A cascade can reach one that no row event names.
             present.forEach((name, entry) -> {

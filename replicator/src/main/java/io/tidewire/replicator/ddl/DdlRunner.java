@@ -4,6 +4,8 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import io.tidewire.replicator.dialect.SqlModes;
 import io.tidewire.replicator.schema.Collations;
+import io.tidewire.replicator.schema.TableName;
+import io.tidewire.replicator.server.ResultRow;
 import io.tidewire.replicator.server.ServerError;
 import io.tidewire.replicator.server.Session;
 import io.tidewire.replicator.server.Sql;
@@ -14,6 +16,7 @@ import io.tidewire.replicator.target.Target;
 import java.math.BigDecimal;
 import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.Optional;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -86,5 +89,14 @@ public final class DdlRunner {
             settings.put("character_set_connection", Sql.text(Collations.charsetOf(collation)));
         }
         return settings;
+    }
+
+    /** An expression for the first row of a table, or an aggregate over all its rows, in the time zone of a step. */
+    static Optional<ResultRow> first(Session target, String expression, TableName table, String zone) {
+        target.set(Map.of("time_zone", Sql.text(zone)));
+        Optional<ResultRow> row = target.query("SELECT " + expression + " FROM " + table.quoted() + " LIMIT 1").stream()
+                .findFirst();
+        target.restoreSettings();
+        return row;
     }
 }

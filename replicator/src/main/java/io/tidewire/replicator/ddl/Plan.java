@@ -1,5 +1,7 @@
 package io.tidewire.replicator.ddl;
 
+import static java.util.Objects.requireNonNullElse;
+
 import io.tidewire.replicator.schema.Notes;
 import io.tidewire.replicator.schema.TableName;
 import java.util.List;
@@ -11,9 +13,20 @@ import java.util.stream.Stream;
  *
  * @param notes what holds afterwards
  * @param columns the names that the statement's last table must have afterwards, or none if that needs no check
+ * @param checks conditions on the first row of that table, or on aggregates, that show afterwards whether its rows are
+ *     right; they hold in the time zone of the steps
  */
-public record Plan(List<Step> steps, List<Noted> notes, List<String> columns) {
+public record Plan(List<Step> steps, List<Noted> notes, List<String> columns, List<String> checks) {
     static final Plan NOTHING = of(List.of());
+
+    /** Format 5 stored no checks. */
+    public Plan {
+        checks = requireNonNullElse(checks, List.of());
+    }
+
+    Plan(List<Step> steps, List<Noted> notes, List<String> columns) {
+        this(steps, notes, columns, List.of());
+    }
 
     /** The notes of a table, or under an empty name those of its database. */
     public record Noted(TableName name, Notes notes) {}
@@ -22,8 +35,13 @@ public record Plan(List<Step> steps, List<Noted> notes, List<String> columns) {
         return new Plan(steps, List.of(), List.of());
     }
 
+    /** The same between other steps. */
+    Plan between(List<Step> earlier, List<Step> later) {
+        return new Plan(Stream.of(earlier, steps, later).flatMap(List::stream).toList(), notes, columns, checks);
+    }
+
     /** The same after other steps. */
     Plan after(List<Step> earlier) {
-        return new Plan(Stream.concat(earlier.stream(), steps.stream()).toList(), notes, columns);
+        return between(earlier, List.of());
     }
 }

@@ -4,11 +4,13 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.tidewire.core.sql.StatementKind;
 import io.tidewire.core.sql.Tokens;
+import io.tidewire.replicator.dialect.AlterTranslation;
 import io.tidewire.replicator.dialect.SqlModes;
 import io.tidewire.replicator.schema.Catalog;
 import io.tidewire.replicator.schema.CopyAgain;
 import io.tidewire.replicator.schema.Entry;
 import io.tidewire.replicator.schema.Ignore;
+import io.tidewire.replicator.schema.Index;
 import io.tidewire.replicator.schema.Notes;
 import io.tidewire.replicator.schema.Routes;
 import io.tidewire.replicator.schema.Table;
@@ -16,6 +18,7 @@ import io.tidewire.replicator.schema.TableName;
 import io.tidewire.replicator.schema.TableStop;
 import io.tidewire.replicator.server.Sql;
 import io.tidewire.replicator.server.StopException;
+import io.tidewire.replicator.source.Position;
 import io.tidewire.replicator.source.Source;
 import io.tidewire.replicator.source.SourceStatement;
 import io.tidewire.replicator.state.Notebook;
@@ -37,8 +40,10 @@ final class Planner {
     private final Source source;
     private final Target target;
     private final Translator translator;
+    private final KeyTracker keys;
 
-    Planner(Source source, Target target) {
+    Planner(Source source, Target target, KeyTracker keys) {
+        this.keys = keys;
         this.source = source;
         this.target = target;
         translator = new Translator(source, target);
@@ -51,8 +56,13 @@ final class Planner {
                 : statement.tables();
     }
 
-    /** The second argument is the first in the character set in which the target gets it. */
-    Plan plan(SourceStatement original, SourceStatement statement) {
+    /**
+     * Plans one statement.
+     *
+     * @param statement the original in the character set in which the target gets it
+     * @param end the position after it
+     */
+    Plan plan(SourceStatement original, SourceStatement statement, Position end) {
         return switch (statement.kind()) {
             case CREATE_DATABASE, ALTER_DATABASE, DROP_DATABASE -> database(statement);
             case DROP_TABLE, DROP_VIEW, DROP_SEQUENCE -> Plan.of(drop(statement));
@@ -70,7 +80,7 @@ final class Planner {
                     throw new CopyAgain(
                             changedBy(statement), "the target lacks the sql_mode or character set of its DDL");
                 }
-                yield define(statement);
+                yield define(statement, end);
             }
             case CREATE_TEMPORARY ->
                 throw new StopException("a session that logs statements hides this table with a temporary one, so its"
@@ -113,7 +123,7 @@ final class Planner {
         }
     }
 
-    private Plan define(SourceStatement statement) {
+    private Plan define(SourceStatement statement, Position end) {
         TableName name = statement.tables().get(0);
         Tokens head = statement.classified().tokens();
         Optional<Entry> existing = target.catalog().entry(name);
@@ -128,7 +138,7 @@ final class Planner {
             return Plan.of(List.of(Step.of("TRUNCATE TABLE " + name.quoted())));
         }
         if (statement.kind() == StatementKind.CHANGE_INDEX) {
-            return translator.table(statement);
+            return alter(statement, end);
         }
         if (replaces && existing.isPresent() && outlives(statement, name)) {
             throw new TableStop(
@@ -141,10 +151,43 @@ final class Planner {
         if (existing.isPresent() ? head.sees("IF", "NOT", "EXISTS") : mayBeAbsent) {
             return Plan.NOTHING;
         }
-        Plan plan = translator.table(statement);
+        if (statement.kind() == StatementKind.ALTER_TABLE) {
+            return withRename(statement, alter(statement, end));
+        }
+        Plan plan = translator.table(statement, List.of());
         return replaces && target.isOtherKind()
                 ? plan.after(existing.map(Step::drop).stream().toList())
                 : plan;
+    }
+
+    /** An ALTER TABLE, CREATE INDEX or DROP INDEX, which also drops by name the indexes that the source dropped by itself. */
+    private Plan alter(SourceStatement statement, Position end) {
+        SourceStatement alter =
+                statement.kind() == StatementKind.CHANGE_INDEX ? AlterTranslation.asAlter(statement) : statement;
+        List<Index> dropped = new ImplicitIndexes(source, target).droppedBy(alter, end);
+        if (dropped.isEmpty()) {
+            return translator.table(statement, List.of());
+        }
+        return translator.table(alter, dropped);
+    }
+
+    private Plan withRename(SourceStatement alter, Plan plan) {
+        List<TableName> names = alter.tables();
+        Tokens body = alter.classified().body();
+        if (names.size() < 2 || !body.has("RENAME")) {
+            return plan;
+        }
+        TableName last = names.get(names.size() - 1);
+        // The keys are added again as they were before the statement, so it must not change them.
+        if (target.isTidb()
+                && !names.get(0).database().equals(last.database())
+                && body.items().size() > 1
+                && (!target.keys().referringTo(names.get(0)).isEmpty() || body.has("REFERENCES"))) {
+            throw new CopyAgain(
+                    names,
+                    "one ALTER changes it and moves it to another database, where TiDB's foreign keys do not follow");
+        }
+        return keys.aroundRename(plan, List.of(names.get(0), last));
     }
 
     private Plan database(SourceStatement statement) {
@@ -227,7 +270,7 @@ final class Planner {
                 false,
                 Step.UTC,
                 statement.settings().foreignKeyChecks());
-        return pairs.length() == 0 ? Plan.NOTHING : new Plan(List.of(step), notes, List.of());
+        return pairs.length() == 0 ? Plan.NOTHING : keys.aroundRename(new Plan(List.of(step), notes, List.of()), names);
     }
 
     private void checkNames(SourceStatement statement) {

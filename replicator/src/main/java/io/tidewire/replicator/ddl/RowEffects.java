@@ -5,7 +5,6 @@ import io.tidewire.core.sql.Tokens;
 import io.tidewire.replicator.dialect.Translation;
 import io.tidewire.replicator.schema.Column;
 import io.tidewire.replicator.schema.CopyAgain;
-import io.tidewire.replicator.schema.Family;
 import io.tidewire.replicator.schema.Table;
 import io.tidewire.replicator.schema.TableClauses;
 import io.tidewire.replicator.schema.TableName;
@@ -157,11 +156,9 @@ final class RowEffects {
                 "TRUE",
                 what + " is computed in " + unknownZone());
         refuse(
-                target.isOtherKind()
-                        && column.generated()
-                        && inputs.stream().anyMatch(input -> input.family() == Family.FLOATING),
+                target.isOtherKind() && column.generated(),
                 "TRUE",
-                what + " is computed from a floating-point column, which kinds of server print differently");
+                what + " is generated, and kinds of server may compute it differently");
     }
 
     private String unknownZone() {

@@ -1,5 +1,8 @@
 package io.tidewire.replicator.ddl;
 
+import static java.nio.charset.StandardCharsets.US_ASCII;
+import static java.util.stream.Collectors.joining;
+
 import io.tidewire.core.sql.StatementKind;
 import io.tidewire.core.sql.Tokens;
 import io.tidewire.replicator.dialect.AlterTranslation;
@@ -8,12 +11,15 @@ import io.tidewire.replicator.dialect.DatabaseTranslation;
 import io.tidewire.replicator.dialect.Edits;
 import io.tidewire.replicator.dialect.StandIns;
 import io.tidewire.replicator.dialect.Translation;
+import io.tidewire.replicator.schema.CopyAgain;
 import io.tidewire.replicator.schema.ForeignKey;
+import io.tidewire.replicator.schema.Index;
 import io.tidewire.replicator.schema.Notes;
 import io.tidewire.replicator.schema.Table;
 import io.tidewire.replicator.schema.TableClauses;
 import io.tidewire.replicator.schema.TableName;
 import io.tidewire.replicator.schema.TableStop;
+import io.tidewire.replicator.server.Flavor;
 import io.tidewire.replicator.server.Sql;
 import io.tidewire.replicator.source.Source;
 import io.tidewire.replicator.source.SourceStatement;
@@ -22,6 +28,7 @@ import io.tidewire.replicator.target.Target;
 import io.tidewire.replicator.target.TargetLimits;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -85,7 +92,7 @@ public final class Translator {
     /** A table or sequence as the source prints it, tried on the target where that is another kind of server. */
     public Plan definition(SourceStatement statement, boolean withPartitions) {
         if (!target.isOtherKind() || statement.kind() != StatementKind.CREATE_TABLE) {
-            return table(statement);
+            return table(statement, List.of());
         }
         Translation translation = new CreateTranslation(target.dialect(), statement, new Edits(statement), "")
                 .tried()
@@ -93,10 +100,14 @@ public final class Translator {
         return plan(statement, translation, Step.UTC);
     }
 
-    /** A statement that defines or changes a table, an index or a sequence. */
-    Plan table(SourceStatement statement) {
+    /**
+     * A statement that defines or changes a table, an index or a sequence.
+     *
+     * @param implicit the indexes that an ALTER TABLE dropped on the source without naming them
+     */
+    Plan table(SourceStatement statement, List<Index> implicit) {
         if (target.isOtherKind() && statement.kind() == StatementKind.CHANGE_INDEX) {
-            return table(AlterTranslation.asAlter(statement));
+            return table(AlterTranslation.asAlter(statement), implicit);
         }
         Edits edits = new Edits(statement);
         Zones.Zone zone = zones.of(statement.settings());
@@ -112,12 +123,42 @@ public final class Translator {
             return Plan.of(List.of(Step.borrowing(edits.render())));
         }
         TableClauses clauses = TableClauses.of(statement.classified());
+        requireSameForeignKeys(statement, clauses);
         if (!zone.exact()) {
             new Instants(target, zones, statement, zone).shift(clauses, edits);
         }
-        return target.isOtherKind()
-                ? intoOtherKind(statement, clauses, zone, edits)
-                : intoSameKind(statement, clauses, zone, edits);
+        if (target.isOtherKind()) {
+            return intoOtherKind(statement, clauses, zone, edits, implicit);
+        }
+        if (!implicit.isEmpty()) {
+            String drops = implicit.stream()
+                    .map(index -> ", DROP INDEX " + Sql.name(index.name()))
+                    .collect(joining());
+            if (!US_ASCII.newEncoder().canEncode(drops) || clauses.has("PARTITION")) {
+                throw new CopyAgain(
+                        statement.tables(), "its DDL has replaced an index that the source made for a foreign key");
+            }
+            edits.appendAtEnd(drops);
+        }
+        return intoSameKind(statement, clauses, zone, edits);
+    }
+
+    /** A server can accept a foreign key and ignore it, and the keys that cascade are read back from the target. */
+    private void requireSameForeignKeys(SourceStatement statement, TableClauses clauses) {
+        if (statement.kind() == StatementKind.CREATE_TABLE
+                && !source.defaultsToInnodb()
+                && !clauses.has("ENGINE")
+                && clauses.all().stream().anyMatch(clause -> clause.has("REFERENCES"))) {
+            throw new CopyAgain(
+                    Planner.changedBy(statement), "the source's default engine may ignore its foreign keys");
+        }
+        if (source.flavor() == Flavor.MYSQL
+                && !target.isOtherKind()
+                && (source.version() >= 90000) != (target.session().version() >= 90000)
+                && clauses.columns().stream()
+                        .anyMatch(column -> column.definition().has("REFERENCES"))) {
+            throw new CopyAgain(Planner.changedBy(statement), "only MySQL 9 heeds a column's own REFERENCES");
+        }
     }
 
     private Plan intoSameKind(SourceStatement statement, TableClauses clauses, Zones.Zone zone, Edits edits) {
@@ -143,14 +184,15 @@ public final class Translator {
         return Plan.of(List.of(new Step(edits.render(), true, zone.name(), checks)));
     }
 
-    private Plan intoOtherKind(SourceStatement statement, TableClauses clauses, Zones.Zone zone, Edits edits) {
+    private Plan intoOtherKind(
+            SourceStatement statement, TableClauses clauses, Zones.Zone zone, Edits edits, List<Index> implicit) {
         List<TableName> names = statement.tables();
         TableName table = names.get(0);
         if (statement.kind() == StatementKind.ALTER_TABLE) {
             Translation translation =
-                    new AlterTranslation(target.dialect(), statement, edits, target.table(table)).translate();
+                    new AlterTranslation(target.dialect(), statement, edits, target.table(table), implicit).translate();
             new RowEffects(target, statement, clauses, zone).check(translation.doubts());
-            return plan(statement, translation, zone.name());
+            return plan(statement, certain(statement, translation), zone.name());
         }
         if (names.size() > 1) {
             String like =
@@ -169,11 +211,22 @@ public final class Translator {
                         .collation();
         return plan(
                 statement,
-                new CreateTranslation(target.dialect(), statement, edits, inherited).finish(true),
+                certain(statement, new CreateTranslation(target.dialect(), statement, edits, inherited).finish(true)),
                 zone.name());
     }
 
-    private static Plan plan(SourceStatement statement, Translation translation, String zone) {
+    /** A copy reads each default as the source prints it. */
+    private static Translation certain(SourceStatement statement, Translation translation) {
+        if (!translation.uncertainDefaults().isEmpty()) {
+            throw new CopyAgain(
+                    Planner.changedBy(statement),
+                    "kinds of server may read the default of column "
+                            + translation.uncertainDefaults().get(0) + " differently");
+        }
+        return translation;
+    }
+
+    private Plan plan(SourceStatement statement, Translation translation, String zone) {
         List<TableName> names = statement.tables();
         boolean exchanges = statement.classified().body().has("EXCHANGE", "PARTITION");
         TableName table = names.get(exchanges ? 0 : names.size() - 1);
@@ -183,7 +236,18 @@ public final class Translator {
                         .map(sql -> new Step(sql, true, zone, false))
                         .toList(),
                 List.of(new Plan.Noted(table, translation.notes())),
-                exchanges ? List.of() : translation.columns());
+                exchanges ? List.of() : translation.columns(),
+                Stream.concat(
+                                translation.fills().stream(),
+                                translation.checksums().stream().map(sum -> unchanged(names.get(0), sum, zone)))
+                        .toList());
+    }
+
+    private String unchanged(TableName table, Translation.Checksum checksum, String zone) {
+        return checksum.after() + " = "
+                + Sql.text(DdlRunner.first(target.session(), checksum.before(), table, zone)
+                        .orElseThrow()
+                        .text(0));
     }
 
     /** How long the source was willing to wait, and how it insisted on building, have no bearing on the result. */

@@ -1,7 +1,11 @@
 package io.tidewire.replicator.dialect;
 
+import io.tidewire.core.sql.ObjectName;
+import io.tidewire.core.sql.Token;
 import io.tidewire.core.sql.Tokens;
 import io.tidewire.replicator.schema.CopyAgain;
+import io.tidewire.replicator.schema.Family;
+import io.tidewire.replicator.schema.Index;
 import io.tidewire.replicator.schema.Notes;
 import io.tidewire.replicator.schema.Table;
 import io.tidewire.replicator.schema.TableClauses;
@@ -21,9 +25,13 @@ public final class AlterTranslation {
     private final KeyChanges keys;
     private final List<Runnable> afterColumns = new ArrayList<>();
 
-    public AlterTranslation(Dialect dialect, SourceStatement statement, Edits edits, TargetTable table) {
+    /** The indexes are those that the source made for foreign keys, beyond what the table's notes say. */
+    public AlterTranslation(
+            Dialect dialect, SourceStatement statement, Edits edits, TargetTable table, List<Index> implicit) {
         this.table = table;
         draft = new Draft(dialect, statement, edits, table.notes());
+        implicit.forEach(
+                index -> draft.marks.add(Notes.Mark.of(Notes.Kind.IMPLICIT_INDEX, index.name(), index.columns())));
         options = new TableOptions(draft);
         columns = new ColumnChanges(draft, parts, table.original());
         keys = new KeyChanges(draft, parts, table.definition());
@@ -43,11 +51,16 @@ public final class AlterTranslation {
                     cursor.acceptCondition();
                     cursor.next();
                 }));
-        String method = in.sees("USING", "HASH") ? " USING HASH " : " ";
-        String add = "ADD " + kind + name + method
-                + edits.text(statement.classified().body().toList());
-        return statement.withText("ALTER TABLE "
-                + Table.encode(statement.tables().get(0).quoted()) + " "
+        String method = in.accept("USING") ? " USING " + in.peek().keyword() + " " : " ";
+        // In an ALTER, these would be clauses of their own.
+        List<Token> definition = Draft.tokens(statement.classified().body(), rest -> {
+            while (!rest.atEnd() && !rest.peek().is("ALGORITHM", "LOCK", "WAIT", "NOWAIT")) {
+                rest.skip();
+            }
+        });
+        String add = "ADD " + kind + name + method + edits.text(definition);
+        ObjectName table = statement.classified().names().get(0);
+        return statement.withText("ALTER TABLE " + statement.text().substring(table.start(), table.end()) + " "
                 + (drop
                         ? "DROP " + name
                         : replaces ? "DROP " + name.replaceFirst("INDEX", "INDEX IF EXISTS") + ", " + add : add));
@@ -171,7 +184,8 @@ public final class AlterTranslation {
         } else if (removesRows
                 && (elsewhere
                         || table.definition().clauses().has("BY", "KEY")
-                        || table.definition().clauses().has("LINEAR", "KEY"))) {
+                        || table.definition().clauses().has("LINEAR", "KEY")
+                        || isPartitionedByText())) {
             throw new CopyAgain(
                     draft.statement.tables(),
                     "the target spreads rows over these partitions otherwise than the source");
@@ -187,5 +201,16 @@ public final class AlterTranslation {
                 parts.statements(draft.table),
                 table.notes().collation(),
                 table.definition().columnNames());
+    }
+
+    /** Collations of one name weigh some characters differently on kinds of server. */
+    private boolean isPartitionedByText() {
+        Table held = table.definition();
+        return held.clauses().others().stream()
+                .filter(clause -> clause.seek("COLUMNS") && clause.sees("("))
+                .flatMap(clause -> clause.group().toList().stream())
+                .flatMap(name -> held.column(Table.decode(name.value())).stream())
+                .anyMatch(column ->
+                        column.family() == Family.TEXT && !column.collation().endsWith("_bin"));
     }
 }

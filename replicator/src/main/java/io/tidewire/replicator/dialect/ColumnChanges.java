@@ -1,5 +1,6 @@
 package io.tidewire.replicator.dialect;
 
+import io.tidewire.core.sql.Syntax;
 import io.tidewire.core.sql.Token;
 import io.tidewire.core.sql.Tokens;
 import io.tidewire.replicator.schema.Column;
@@ -116,12 +117,19 @@ final class ColumnChanges {
                     (old == null ? "ADD COLUMN " : "MODIFY COLUMN ") + written.sql() + position,
                     old == null && position.isEmpty() && !now.generated);
             if (old != null) {
+                if (draft.dialect.isTidb()) {
+                    Conversions.checksum(old, now).ifPresent(draft::expect);
+                }
                 Conversions.doubtful(old, now, draft::name)
                         .ifPresent(condition -> draft.doubt(
                                 condition,
                                 "column " + old.name()
                                         + " changes its type, and kinds of server convert values differently"));
-            } else if (!written.fillsAlike()) {
+            } else if (written.fill().fillsAlike()) {
+                if (draft.dialect.isTidb() && !written.fill().test().isEmpty()) {
+                    draft.expectFill(written.fill().test());
+                }
+            } else {
                 draft.doubt(
                         "TRUE",
                         "the new column " + now.name
@@ -196,7 +204,12 @@ final class ColumnChanges {
         boolean sets = in.accept("SET", "DEFAULT");
         if (sets || in.sees("DROP", "DEFAULT")) {
             String heldType = Table.encode(held.column(name).orElseThrow().declared());
-            String clause = new Defaults(draft, name, column.type(), column.collation(), heldType)
+            String clause = new Defaults(
+                            draft,
+                            name,
+                            ColumnType.parse(new Tokens(Table.encode(column.declared()), Syntax.DEFAULT)),
+                            column.collation(),
+                            heldType)
                     .of(sets ? in : null)
                     .clause();
             parts.add(Parts.Phase.DEFAULT, head + (clause.isEmpty() ? " DROP DEFAULT" : " SET " + clause));

@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.joining;
 import io.tidewire.core.sql.Token;
 import io.tidewire.core.sql.Tokens;
 import io.tidewire.replicator.schema.Collations;
+import io.tidewire.replicator.schema.Family;
 import io.tidewire.replicator.schema.Notes;
 import io.tidewire.replicator.schema.TableClauses;
 import io.tidewire.replicator.server.Flavor;
@@ -206,6 +207,10 @@ final class ColumnDefinition {
         return draft.dialect.source().collations().width(Collations.charsetOf(collation));
     }
 
+    boolean isUnsigned() {
+        return sign.contains("UNSIGNED") || sign.contains("ZEROFILL");
+    }
+
     ColumnType type() {
         return type;
     }
@@ -219,8 +224,8 @@ final class ColumnDefinition {
         return checks;
     }
 
-    /** Whether its default, if any, fills old rows alike on both servers. */
-    record Written(String sql, boolean fillsAlike) {}
+    /** The definition, and the default that fills old rows. */
+    record Written(String sql, Defaults.Default fill) {}
 
     /**
      * The name and definition for the target, without keys, checks and position. It notes what the target holds otherwise.
@@ -246,17 +251,21 @@ final class ColumnDefinition {
         if (notNull || (nullable != null && !generated)) {
             parts.add(notNull ? "NOT NULL" : "NULL");
         }
-        Defaults.Default value = new Defaults(draft, name, type.type(), collation, typeSql).of(defaultValue);
-        parts.add(value.clause());
+        Defaults defaults = new Defaults(draft, name, type, collation, typeSql);
+        Defaults.Default value = defaults.of(defaultValue);
         if (implicit && notNull && defaultValue == null) {
             String now = "CURRENT_TIMESTAMP(" + type.number(0) + ")";
-            parts.add(
-                    firstTimestamp && !updatesItself
-                            ? "DEFAULT " + now + " ON UPDATE " + now
-                            : "DEFAULT '0000-00-00 00:00:00'");
+            value = firstTimestamp && !updatesItself
+                    ? defaults.now(now)
+                    : new Defaults.Default("DEFAULT '0000-00-00 00:00:00'", true);
+            parts.add(firstTimestamp && !updatesItself ? "ON UPDATE " + now : "");
+        } else if (notNull && defaultValue == null && type.family() == Family.OPAQUE) {
+            // The source fills in an address of zeros, and a stand-in the empty string.
+            value = new Defaults.Default("", false);
         }
+        parts.add(value.clause());
         parts.removeIf(String::isEmpty);
-        return new Written(String.join(" ", parts), value.fillsAlike());
+        return new Written(String.join(" ", parts), value);
     }
 
     private String typeSql(StandIns.Held held) {

@@ -31,6 +31,8 @@ record ColumnType(String type, String words, List<List<Token>> arguments, String
             case "INT3", "MIDDLEINT" -> "mediumint";
             case "INT8" -> "bigint";
             case "NUMERIC", "DEC", "FIXED" -> "decimal";
+            case "FLOAT4" -> "float";
+            case "FLOAT8", "REAL" -> "double";
             default -> words.toLowerCase(Locale.ROOT);
         };
         in.accept("PRECISION");

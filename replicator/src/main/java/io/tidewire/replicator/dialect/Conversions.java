@@ -9,12 +9,15 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;
+import java.util.function.UnaryOperator;
 
 /**
  * Knows the changes of a column's type that give the same values on every kind of server. A value that no longer fits is
  * not their concern: the statement runs in strict mode, and fails.
  */
 final class Conversions {
+    private static final List<String> INTEGERS = List.of("tinyint", "smallint", "mediumint", "int", "bigint");
+
     private Conversions() {}
 
     /** A condition for the rows whose values the target may convert otherwise than the source. */
@@ -37,6 +40,39 @@ final class Conversions {
                     "CHAR_LENGTH(" + name + ") > " + (type.length() > 0 ? type.length() : bytes(type.type()) / 4));
         }
         return Optional.empty();
+    }
+
+    /**
+     * How to see that TiDB has kept a column's values through a change of its type. Its rows leave out a column that is
+     * newer than they are, or that is NULL and has no default. When it narrows a type without rewriting the rows, all those
+     * read the new default. A type that only grows is safe, and is spared the two scans.
+     */
+    static Optional<Translation.Checksum> checksum(Column old, ColumnDefinition now) {
+        ColumnType type = now.type();
+        boolean sameType = type.type().equals(old.type());
+        boolean grows = switch (old.family()) {
+            case INTEGER ->
+                old.unsigned() == now.isUnsigned() && INTEGERS.indexOf(type.type()) >= INTEGERS.indexOf(old.type());
+            case TEXT ->
+                sameType && type.length() >= old.length() && now.collation().equals(old.collation());
+            case DECIMAL -> sameType && type.number(0) == old.precision() && type.number(1) == old.scale();
+            case TEMPORAL -> sameType && type.number(0) == old.scale();
+            case ENUM, SET, YEAR, JSON -> sameType;
+            default -> false;
+        };
+        String form = switch (type.family()) {
+            case DECIMAL -> "CAST(%s AS DECIMAL(65," + type.number(1) + "))";
+            case TEMPORAL -> "CAST(%s AS " + (type.type().equals("time") ? "TIME" : "DATETIME") + "(6))";
+            case BIT -> "CAST(%s AS UNSIGNED)";
+            case FLOATING -> "%s * 1e0";
+            case TEXT -> now.collation().equals("binary") ? "%s" : "CONVERT(%s USING utf8mb4)";
+            default -> "%s";
+        };
+        UnaryOperator<String> sum = column -> "CONCAT(COUNT(" + Sql.name(column) + "), ':', IFNULL(SUM(CRC32("
+                + form.formatted(Sql.name(column)) + ")), 0))";
+        return grows
+                ? Optional.empty()
+                : Optional.of(new Translation.Checksum(sum.apply(old.name()), sum.apply(now.name)));
     }
 
     private static boolean widens(Column old, ColumnType type, String charset) {
@@ -63,9 +99,11 @@ final class Conversions {
             case INTEGER -> family == Family.INTEGER || family == Family.DECIMAL || printed;
             case DECIMAL -> (family == Family.DECIMAL && now.number(1) >= old.scale()) || printed;
             case FLOATING ->
+                // Without its scale, a column shows digits that the target never had.
                 type.equals(old.type())
-                        && (now.arguments().isEmpty()
-                                || (now.arguments().size() == 2 && old.isScaled() && now.number(1) == old.scale()));
+                        && (old.isScaled()
+                                ? now.arguments().size() == 2 && now.number(1) == old.scale()
+                                : now.arguments().isEmpty());
             case TEMPORAL ->
                 (type.equals(old.type()) && now.number(0) >= old.scale())
                         || (old.type().equals("date") && type.equals("datetime"));

@@ -1,6 +1,7 @@
 package io.tidewire.replicator.dialect;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.util.Objects.requireNonNullElse;
 
 import io.tidewire.core.sql.Syntax;
 import io.tidewire.core.sql.Token;
@@ -12,17 +13,22 @@ import io.tidewire.replicator.schema.Literal;
 import io.tidewire.replicator.schema.Notes;
 import io.tidewire.replicator.schema.Table;
 import io.tidewire.replicator.schema.TableStop;
+import io.tidewire.replicator.server.Flavor;
 import io.tidewire.replicator.server.Sql;
+import java.math.BigDecimal;
+import java.math.BigInteger;
+import java.math.RoundingMode;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Optional;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** Writes a column's default for the target, or leaves it out and notes that. */
 final class Defaults {
-    private static final Pattern CONSTANT =
-            Pattern.compile("(?i)[-+]? ?[\\d.]+(e[-+]?\\d+)?|TRUE|FALSE|b'[01]*'|0b[01]+");
+    private static final Pattern CONSTANT = Pattern.compile("(?i)[-+]? ?[\\d.]+(e[-+]?\\d+)?|TRUE|FALSE");
+    private static final Pattern BITS = Pattern.compile("(?i)b'([01]*)'|0b([01]+)");
     private static final Pattern NOW =
             Pattern.compile("(?i)(CURRENT_TIMESTAMP|NOW|LOCALTIME|LOCALTIMESTAMP) ?(\\( ?\\d? ?\\))?");
 
@@ -30,18 +36,25 @@ final class Defaults {
      * A translated default.
      *
      * @param clause DEFAULT and its value, or empty
-     * @param fillsAlike whether a new column gets the same values from it on both servers
+     * @param fillsAlike whether a new column is meant to get the same values from it on both servers
+     * @param test a condition that shows whether it did, or empty
      */
-    record Default(String clause, boolean fillsAlike) {}
+    record Default(String clause, boolean fillsAlike, String test) {
+        Default(String clause, boolean fillsAlike) {
+            this(clause, fillsAlike, "");
+        }
+    }
 
     private final Draft draft;
     private final String column;
-    private final String type;
+    private final ColumnType type;
+    private final Constants constants;
     private final String collation;
     private final String heldType;
 
     /** The type and collation are the source's. The held type is SQL for the target. */
-    Defaults(Draft draft, String column, String type, String collation, String heldType) {
+    Defaults(Draft draft, String column, ColumnType type, String collation, String heldType) {
+        constants = new Constants(type, collation);
         this.draft = draft;
         this.column = column;
         this.type = type;
@@ -66,37 +79,88 @@ final class Defaults {
         Optional<String> bytes = Literal.bytesAt(rest);
         if (bytes.isPresent()
                 && rest.peek(-1).end() == tokens.get(tokens.size() - 1).end()) {
-            return string(tokens, bytes.get());
+            boolean quoted = tokens.stream().noneMatch(token -> token.keyword().matches("X|0X.*"));
+            // A TIMESTAMP's text may have been moved into another time zone.
+            String value = type.family() == Family.TEMPORAL && tokens.size() == 1 && quoted
+                    ? new Tokens(text, Syntax.DEFAULT).next().value()
+                    : collation.isEmpty() ? bytes.get() : inUtf8(draft, tokens, bytes.get(), collation);
+            return constant(new Constants.Given(quoted ? Constants.Form.STRING : Constants.Form.HEX, value), text);
         }
-        if (text.equalsIgnoreCase("NULL") || (NOW.matcher(text).matches() && type.matches("datetime|timestamp"))) {
-            return new Default("DEFAULT " + text, true);
+        if (text.equalsIgnoreCase("NULL")) {
+            return new Default("DEFAULT NULL", true);
         }
-        return CONSTANT.matcher(text).matches() ? constant(text, "") : expression(text);
+        if (NOW.matcher(text).matches() && type.type().matches("datetime|timestamp")) {
+            return now(text);
+        }
+        Matcher bits = BITS.matcher(text);
+        if (bits.matches()) {
+            return constant(
+                    new Constants.Given(Constants.Form.BITS, requireNonNullElse(bits.group(1), bits.group(2))), text);
+        }
+        if (text.startsWith("'") && tokens.size() == 1) { // a number that was moved into another time zone
+            return constant(
+                    new Constants.Given(
+                            Constants.Form.STRING,
+                            new Tokens(text, Syntax.DEFAULT).next().value()),
+                    text);
+        }
+        if (!CONSTANT.matcher(text).matches()) {
+            return expression(text);
+        }
+        String number =
+                text.equalsIgnoreCase("TRUE") ? "1" : text.equalsIgnoreCase("FALSE") ? "0" : text.replace(" ", "");
+        return constant(new Constants.Given(Constants.Form.NUMBER, number), text);
+    }
+
+    /** The clock of the source's session. On MariaDB, one without digits has those of the column. */
+    Default now(String written) {
+        long scale = type.number(0);
+        String digits = written.replaceAll("\\D", "");
+        if (Long.parseLong("0" + digits) != scale
+                && (!digits.isEmpty() || draft.dialect.source().flavor() != Flavor.MARIADB)) {
+            return expression(written);
+        }
+        BigDecimal time = BigDecimal.valueOf(draft.statement.settings().epochMicros(), 6)
+                .setScale((int) scale, RoundingMode.DOWN);
+        return new Default(
+                "DEFAULT CURRENT_TIMESTAMP" + (scale == 0 ? "" : "(" + scale + ")"),
+                true,
+                Sql.name(column) + " = FROM_UNIXTIME(" + time.toPlainString() + ")");
     }
 
     private boolean isLarge() {
         return heldType.matches("(?is)(\\w*(text|blob)|json)\\b.*");
     }
 
-    private Default string(List<Token> tokens, String written) {
-        Family family = Family.of(type);
-        String bytes = collation.isEmpty() ? written : inUtf8(draft, tokens, written, collation);
-        String stored = "x" + HexFormat.of().formatHex(bytes.getBytes(ISO_8859_1));
+    private Default constant(Constants.Given given, String written) {
+        Optional<String> known = constants.valueOf(given);
+        if (known.isEmpty()) {
+            draft.misread(column);
+        }
+        Family family = type.family();
+        String value = known.orElse(given.text());
+        boolean binary = family == Family.BINARY || collation.equals("binary");
+        String stored = known.isPresent() ? "x" + HexFormat.of().formatHex(value.getBytes(ISO_8859_1)) : "";
         if (draft.dialect.isTidb()
-                && (family == Family.BINARY || collation.equals("binary"))
-                && !Table.encode(Table.decode(bytes)).equals(bytes)) {
+                && binary
+                && !Table.encode(Table.decode(value)).equals(value)) {
             return leaveOut(stored, "TiDB keeps a default as UTF-8 text");
         }
-        boolean plain = tokens.size() == 1 && tokens.get(0).type() == Token.Type.STRING;
-        boolean text = (!collation.isEmpty() && !collation.equals("binary")) || family == Family.JSON;
-        return constant(plain || !text ? draft.text(tokens) : quote(draft, bytes), stored);
-    }
-
-    private Default constant(String text, String stored) {
-        if (isLarge() && draft.dialect.isTidb()) {
+        if (draft.dialect.isTidb() && isLarge()) {
             return leaveOut(stored, "TiDB takes none for this type");
         }
-        return new Default("DEFAULT " + (isLarge() ? "(" + text + ")" : text), true);
+        String text = known.isEmpty()
+                ? written
+                : switch (family) {
+                    case INTEGER, DECIMAL, FLOATING -> value;
+                    case BIT -> "b'" + new BigInteger(value).toString(2) + "'";
+                    default ->
+                        binary && !value.matches("[ -~]*") ? Sql.hex(value.getBytes(ISO_8859_1)) : quote(draft, value);
+                };
+        return new Default(
+                "DEFAULT " + (isLarge() ? "(" + text + ")" : text),
+                known.isPresent(),
+                known.map(certain -> constants.test(column, certain)).orElse(""));
     }
 
     private Default expression(String text) {

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import io.tidewire.replicator.schema.Catalog;
 import io.tidewire.replicator.schema.Collations;
+import io.tidewire.replicator.schema.Table;
 import io.tidewire.replicator.server.Flavor;
 import io.tidewire.replicator.server.ServerError;
 import io.tidewire.replicator.server.Session;
@@ -49,6 +50,14 @@ public final class Dialect {
         return !isTidb() || target.variable("tidb_enable_check_constraint").equals("ON");
     }
 
+    /** Whether TiDB may make an index for a new foreign key although the table's primary key serves, as it does for one integer. */
+    public static boolean indexesKeyAgain(Table table, String keyName, List<String> columns) {
+        return columns.size() == 1
+                && table.indexes().stream()
+                        .anyMatch(index -> index.name().equals("PRIMARY") && index.isStartOf(columns))
+                && table.indexes().stream().noneMatch(index -> index.name().equalsIgnoreCase(keyName));
+    }
+
     /** What the target said to a definition. */
     record Trial(Optional<ServerError> refusal, boolean shortensIndex) {}
 
@@ -69,7 +78,12 @@ public final class Dialect {
             shortens = target.query("SHOW WARNINGS").stream().anyMatch(warning -> warning.number(1) == KEY_TOO_LONG);
             target.execute("DROP TEMPORARY TABLE " + table);
         } catch (ServerError e) {
-            refusal = Optional.of(e).filter(error -> !error.denied() && !MISSING_SEQUENCE.contains(error.code()));
+            if (e.refusesSql()) {
+                refusal = Optional.of(e);
+            } else if (!e.denied() && !MISSING_SEQUENCE.contains(e.code())) {
+                target.restoreSettings();
+                throw e;
+            }
         }
         target.restoreSettings();
         return new Trial(refusal, shortens);

@@ -24,6 +24,9 @@ final class Draft {
     final Map<String, Notes.Original> originals;
     final List<Notes.Mark> marks;
     private final Edits edits;
+    private final List<Translation.Checksum> checksums = new ArrayList<>();
+    private final List<String> misread = new ArrayList<>();
+    private final List<String> fills = new ArrayList<>();
     private final List<String> remarks = new ArrayList<>();
     private final List<Translation.Doubt> doubts = new ArrayList<>();
 
@@ -95,6 +98,20 @@ final class Draft {
         remarks.add(remark);
     }
 
+    /** Notes a column whose default the target may read otherwise than the source. */
+    void misread(String column) {
+        misread.add(column);
+    }
+
+    /** Notes a condition that the old rows have to meet once a new column is filled. */
+    void expectFill(String condition) {
+        fills.add(condition);
+    }
+
+    void expect(Translation.Checksum checksum) {
+        checksums.add(checksum);
+    }
+
     void doubt(String condition, String reason) {
         doubts.add(new Translation.Doubt(condition, reason));
     }
@@ -105,6 +122,14 @@ final class Draft {
     }
 
     Translation finish(List<String> statements, String notedCollation, List<String> columns) {
-        return new Translation(statements, new Notes(notedCollation, originals, marks), columns, remarks, doubts);
+        return new Translation(
+                statements,
+                new Notes(notedCollation, originals, marks),
+                columns,
+                remarks,
+                doubts,
+                misread,
+                fills,
+                checksums);
     }
 }

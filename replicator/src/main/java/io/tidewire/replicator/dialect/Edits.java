@@ -12,6 +12,8 @@ public final class Edits {
     private final SourceStatement statement;
     private final Map<Integer, String> replaced = new HashMap<>();
 
+    private String ending = "";
+
     public Edits(SourceStatement statement) {
         this.statement = statement;
     }
@@ -23,6 +25,11 @@ public final class Edits {
 
     public void append(Token token, String text) {
         replace(token, textOf(token) + " " + text);
+    }
+
+    /** The text is ASCII. */
+    public void appendAtEnd(String text) {
+        ending += text;
     }
 
     /** Removes so many of the tokens that a cursor has just passed. */
@@ -38,7 +45,7 @@ public final class Edits {
 
     /** The edited statement, one char for each byte. */
     public String render() {
-        return text(statement.classified().tokens().toList());
+        return text(statement.classified().tokens().toList()) + ending;
     }
 
     /** Some tokens of the edited statement. Those that touched still do. */

@@ -3,6 +3,7 @@ package io.tidewire.replicator.dialect;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
+import io.tidewire.core.sql.Syntax;
 import io.tidewire.core.sql.Tokens;
 import io.tidewire.replicator.schema.Index;
 import io.tidewire.replicator.schema.Notes;
@@ -148,15 +149,25 @@ final class KeyChanges {
         }
         for (KeyDefinition key : added) {
             if (key.kind() == KeyDefinition.Kind.FOREIGN) {
-                renameImplicit(key);
+                replaceImplicitByKey(key);
                 keys.indexFor(key).ifPresent(sql -> parts.add(Parts.Phase.ADD_INDEX, "ADD " + sql));
             }
             if (!key.isIndex()) {
-                keys.constraint(key).ifPresent(sql -> parts.add(Parts.Phase.AFTER_INDEX, "ADD " + sql));
+                keys.constraint(key).ifPresent(sql -> addConstraint(key, sql));
             }
         }
         columns.definitions()
                 .forEach(column -> column.checks().forEach(sql -> parts.add(Parts.Phase.AFTER_INDEX, "ADD " + sql)));
+    }
+
+    private void addConstraint(KeyDefinition key, String sql) {
+        parts.add(Parts.Phase.AFTER_INDEX, "ADD " + sql);
+        if (key.kind() == KeyDefinition.Kind.FOREIGN && draft.dialect.isTidb()) {
+            String name = Table.decode(new Tokens(sql, Syntax.DEFAULT).peek(1).value());
+            if (Dialect.indexesKeyAgain(before, name, key.columns()) && !keys.indexes.containsKey(name)) {
+                parts.add(Parts.Phase.AFTER_INDEX, "DROP INDEX IF EXISTS " + Draft.quote(name));
+            }
+        }
     }
 
     /** The source takes a dropped column out of an index of several, which TiDB refuses to do. */
@@ -237,19 +248,29 @@ final class KeyChanges {
     }
 
     /** A new foreign key brings its own index, which takes the place of one that was made for an earlier key. */
-    private void renameImplicit(KeyDefinition foreign) {
-        String name = foreign.constraint().isEmpty() ? foreign.name() : foreign.constraint();
-        for (int i = 0; i < draft.marks.size() && !name.isEmpty() && !keys.indexes.containsKey(name); i++) {
-            Notes.Mark mark = draft.marks.get(i);
-            if (mark.kind() == Notes.Kind.IMPLICIT_INDEX
-                    && mark.columns().size() == foreign.columns().size()
-                    && Keys.covers(mark.columns(), foreign.columns())) {
+    private void replaceImplicitByKey(KeyDefinition foreign) {
+        for (Notes.Mark mark : List.copyOf(draft.marks)) {
+            if (mark.kind() != Notes.Kind.IMPLICIT_INDEX
+                    || !Keys.covers(foreign.columns(), mark.columns())
+                    || keys.isThere(foreign)) {
+                continue;
+            }
+            draft.marks.remove(mark);
+            keys.indexes.remove(mark.name());
+            String name = keys.nameOf(Keys.indexOf(foreign));
+            if (mark.columns().size() < foreign.columns().size() || keys.serves(foreign)) {
                 parts.add(
                         Parts.Phase.AFTER_INDEX,
-                        "RENAME INDEX " + Draft.quote(mark.name()) + " TO " + Draft.quote(name));
-                keys.indexes.remove(mark.name());
+                        "DROP INDEX "
+                                + (name.equalsIgnoreCase(mark.name()) ? stepAside(name) : Draft.quote(mark.name())));
+            } else {
+                if (!name.equalsIgnoreCase(mark.name())) {
+                    parts.add(
+                            Parts.Phase.AFTER_INDEX,
+                            "RENAME INDEX " + Draft.quote(mark.name()) + " TO " + Draft.quote(name));
+                }
                 keys.indexes.put(name, mark.columns());
-                draft.marks.set(i, Notes.Mark.of(mark.kind(), name, mark.columns()));
+                draft.marks.add(Notes.Mark.of(mark.kind(), name, mark.columns()));
             }
         }
     }

@@ -120,18 +120,27 @@ final class Keys {
 
     /** The index that the source makes for a foreign key that has none. */
     Optional<String> indexFor(KeyDefinition foreign) {
-        if (isThere(foreign) || indexes.values().stream().anyMatch(index -> covers(index, foreign.columns()))) {
+        if (isThere(foreign) || serves(foreign)) {
             return Optional.empty();
         }
-        KeyDefinition key = KeyDefinition.of(
-                KeyDefinition.Kind.KEY,
-                foreign.constraint().isEmpty() ? foreign.name() : foreign.constraint(),
-                foreign.columns());
+        KeyDefinition key = indexOf(foreign);
         draft.marks.add(Notes.Mark.of(Notes.Kind.IMPLICIT_INDEX, nameOf(key), key.columns()));
         return index(key);
     }
 
-    private boolean isThere(KeyDefinition foreign) {
+    /** Whether the table has an index that the key can use. */
+    boolean serves(KeyDefinition foreign) {
+        return indexes.values().stream().anyMatch(index -> covers(index, foreign.columns()));
+    }
+
+    static KeyDefinition indexOf(KeyDefinition foreign) {
+        return KeyDefinition.of(
+                KeyDefinition.Kind.KEY,
+                foreign.constraint().isEmpty() ? foreign.name() : foreign.constraint(),
+                foreign.columns());
+    }
+
+    boolean isThere(KeyDefinition foreign) {
         return foreign.conditional()
                 && (foreignKeys.contains(foreign.constraint()) || foreignKeys.contains(foreign.name()));
     }

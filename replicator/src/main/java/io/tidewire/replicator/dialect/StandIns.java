@@ -40,9 +40,8 @@ public final class StandIns {
             return collations.standIn(original);
         }
         String held = kept ? charset : "utf8mb4";
-        boolean countsSpaces = original.contains("_0900_") || original.contains("nopad");
         return Stream.of(held + "_nopad_bin", "utf8mb4_0900_bin")
-                .filter(name -> countsSpaces && collations.has(name))
+                .filter(name -> !Collations.pads(original) && collations.has(name))
                 .findFirst()
                 .orElse(held + "_bin");
     }

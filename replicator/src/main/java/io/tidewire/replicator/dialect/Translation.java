@@ -11,9 +11,21 @@ import java.util.List;
  * @param columns the names that the table must have afterwards, in order
  * @param remarks each change of meaning, for people
  * @param doubts where the target may make other rows of its old ones than the source did
+ * @param uncertainDefaults the columns whose default is spelled so that the target may read it otherwise
+ * @param fills conditions that hold for each old row if its new columns were filled as on the source
  */
 public record Translation(
-        List<String> statements, Notes notes, List<String> columns, List<String> remarks, List<Doubt> doubts) {
+        List<String> statements,
+        Notes notes,
+        List<String> columns,
+        List<String> remarks,
+        List<Doubt> doubts,
+        List<String> uncertainDefaults,
+        List<String> fills,
+        List<Checksum> checksums) {
+    /** Aggregates over a changed column, before and after the change, which agree if it has kept its values. */
+    public record Checksum(String before, String after) {}
+
     /** It counts only if a row meets the condition. */
     public record Doubt(String condition, String reason) {}
 }

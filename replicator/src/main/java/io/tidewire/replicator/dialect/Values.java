@@ -29,14 +29,19 @@ public final class Values {
         if (StandIns.isAddress(original.type())) {
             return value -> Addresses.print(original.type(), value).getBytes(US_ASCII);
         }
-        if (original.charset().equals(held.charset())) {
+        // TiDB stores all text as UTF-8. Its own conversion has other tables than the source's, and silently gives NULL
+        // for a value with one character that it does not know.
+        if (original.charset().startsWith("utf8")
+                || (original.charset().equals(held.charset()) && target != Flavor.TIDB)) {
             return null;
         }
         Function<byte[], Optional<byte[]>> toUtf8 = source.toUtf8(original.charset());
         return value -> toUtf8.apply(value)
-                .orElseThrow(() -> new TableStop(
-                        table,
-                        "column " + original.name() + " holds bytes that are no character of " + original.charset()
-                                + ", so utf8mb4 cannot hold them."));
+                .orElseThrow(
+                        () -> new TableStop(
+                                table,
+                                "column " + original.name() + " holds bytes that are no character of "
+                                        + original.charset()
+                                        + " with a place in Unicode, so the target cannot hold them. Correct them on the source."));
     }
 }

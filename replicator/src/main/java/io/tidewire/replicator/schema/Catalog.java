@@ -132,7 +132,7 @@ public final class Catalog {
                 .toList();
     }
 
-    private List<Index> indexes(TableName name) {
+    public List<Index> indexes(TableName name) {
         Map<String, Index> indexes = new TreeMap<>();
         for (ResultRow row : session.query(
                 "SELECT INDEX_NAME, NON_UNIQUE, INDEX_TYPE, COLUMN_NAME, SUB_PART FROM information_schema.STATISTICS"
@@ -164,19 +164,11 @@ public final class Catalog {
                 .toList();
     }
 
-    /** Every foreign key of the server, with the parent's name in lower case. */
-    public List<Link> links() {
-        return session
-                .query(
-                        "SELECT CONSTRAINT_SCHEMA, TABLE_NAME, CONSTRAINT_NAME, UNIQUE_CONSTRAINT_SCHEMA, REFERENCED_TABLE_NAME,"
-                                + " UPDATE_RULE IN ('CASCADE','SET NULL') OR DELETE_RULE IN ('CASCADE','SET NULL')"
-                                + " FROM information_schema.REFERENTIAL_CONSTRAINTS")
-                .stream()
-                .map(row -> new Link(
-                        new TableName(row.text(0), row.text(1)),
-                        row.text(2),
-                        new TableName(row.text(3), row.text(4)).inLowerCase(),
-                        row.number(5) == 1))
-                .toList();
+    /** The foreign keys of a table, and none if there is no such table. TiDB's information_schema misplaces their parents. */
+    public List<ForeignKey> foreignKeys(TableName name) {
+        return entry(name)
+                .filter(entry -> entry.kind() == Entry.Kind.TABLE)
+                .map(entry -> new Table(entry, List.of(), List.of(), definition(entry)).foreignKeys())
+                .orElse(List.of());
     }
 }

@@ -67,6 +67,11 @@ public final class Collations {
         return has(collation) || !has(other) ? collation : other;
     }
 
+    /** Whether a collation ignores trailing spaces. */
+    public static boolean pads(String collation) {
+        return !collation.contains("_0900_") && !collation.contains("nopad");
+    }
+
     public static String charsetOf(String collation) {
         int end = collation.indexOf('_');
         return end < 0 ? collation : collation.substring(0, end);

@@ -154,6 +154,16 @@ public record Column(
                 + (head.length < value.length ? "..." : "");
     }
 
+    /** A value of a key column as a literal of MySQL or MariaDB, in ASCII. It has the form that {@link Row} describes. */
+    public String literal(byte[] value) {
+        return switch (family) {
+            case INTEGER, DECIMAL, BIT, YEAR, ENUM -> new BigDecimal(new String(value, US_ASCII)).toPlainString();
+            case TEMPORAL -> Sql.text(new String(value, US_ASCII));
+            case TEXT -> "_" + charset + " " + Sql.hex(value);
+            default -> Sql.hex(value);
+        };
+    }
+
     /** What to select to get the exact value: a plain SELECT rounds a FLOAT, and prints labels and addresses. */
     public String exactly() {
         String quoted = Sql.name(name);

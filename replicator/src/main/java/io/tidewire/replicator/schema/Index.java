@@ -1,6 +1,7 @@
 package io.tidewire.replicator.schema;
 
 import java.util.List;
+import java.util.stream.IntStream;
 
 /**
  * An index.
@@ -9,4 +10,11 @@ import java.util.List;
  * @param prefixes for each column, how many characters are indexed, or 0 for all
  * @param method such as BTREE, HASH or FULLTEXT
  */
-public record Index(String name, boolean unique, List<String> columns, List<Long> prefixes, String method) {}
+public record Index(String name, boolean unique, List<String> columns, List<Long> prefixes, String method) {
+    /** Whether its columns are the first of these. */
+    public boolean isStartOf(List<String> others) {
+        return columns.size() <= others.size()
+                && IntStream.range(0, columns.size())
+                        .allMatch(i -> columns.get(i).equalsIgnoreCase(others.get(i)));
+    }
+}

@@ -1,13 +1,11 @@
 package io.tidewire.replicator.schema;
 
-import static java.nio.charset.StandardCharsets.US_ASCII;
 import static java.util.stream.Collectors.joining;
 
 import io.tidewire.replicator.server.ResultRow;
 import io.tidewire.replicator.server.ServerError;
 import io.tidewire.replicator.server.Session;
 import io.tidewire.replicator.server.Sql;
-import java.math.BigDecimal;
 import java.util.Comparator;
 import java.util.EnumSet;
 import java.util.HexFormat;
@@ -114,12 +112,6 @@ public final class KeyOrder {
     }
 
     private String literal(int column, List<String> bound) {
-        byte[] value = HexFormat.of().parseHex(bound.get(column));
-        return switch (key.get(column).family()) {
-            case INTEGER, DECIMAL -> new BigDecimal(new String(value, US_ASCII)).toPlainString();
-            case TEMPORAL -> Sql.text(new String(value, US_ASCII));
-            case TEXT -> "_" + key.get(column).charset() + " " + Sql.hex(value);
-            default -> Sql.hex(value);
-        };
+        return key.get(column).literal(HexFormat.of().parseHex(bound.get(column)));
     }
 }

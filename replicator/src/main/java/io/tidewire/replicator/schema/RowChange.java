@@ -1,6 +1,5 @@
 package io.tidewire.replicator.schema;
 
-import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -25,15 +24,12 @@ public record RowChange(
         return before == null || after == null ? after : after.over(before);
     }
 
-    /** Whether the target's foreign keys have to act on it. Otherwise they stay off: the source has checked them. */
+    /** Whether the source may have changed rows of other tables along with it, which the binlog lacks. */
     public boolean cascades() {
-        if (!mayCascade || !table.isCascadingParent() || before == null) {
+        TargetTable.CascadeRole role = table.cascadeRole();
+        if (!mayCascade || !role.takesPart() || before == null) {
             return false;
         }
-        Row old = before;
-        Row changed = after;
-        return changed == null
-                || IntStream.range(0, table.columns().size())
-                        .anyMatch(i -> table.isIndexed(i) && changed.has(i) && !changed.agrees(old, i));
+        return after == null ? role.onDelete() : after.differences(before).intersects(role.onUpdate());
     }
 }

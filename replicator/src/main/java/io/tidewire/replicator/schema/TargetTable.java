@@ -1,6 +1,7 @@
 package io.tidewire.replicator.schema;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.toCollection;
 
 import io.tidewire.replicator.json.JsonText;
 import io.tidewire.replicator.server.Sql;
@@ -8,22 +9,24 @@ import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.HexFormat;
 import java.util.List;
-import java.util.Locale;
 import java.util.Set;
 import java.util.function.BiFunction;
 import java.util.function.UnaryOperator;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** A table of the target, with what writing to it needs worked out once. Immutable. */
 public final class TargetTable {
     /**
-     * A table's part in foreign keys.
+     * A table's part in the source's cascading foreign keys.
      *
-     * @param parent whether its changes cascade to another
-     * @param ordered whether a cascade may change its rows or be held back by them, which the binlog does not show
-     * @param unfinished the tables whose copy is not whole, and which a cascade from it may need or change
+     * @param takesPart whether it is the parent or the child of one
+     * @param onDelete whether a delete of its rows changes another table
+     * @param onUpdate the columns whose update does
      */
-    public record Cascades(boolean parent, boolean ordered, List<StampedCascade> stamped, List<TableName> unfinished) {}
+    public record CascadeRole(boolean takesPart, boolean onDelete, BitSet onUpdate) {
+        public static final CascadeRole NONE = new CascadeRole(false, false, new BitSet());
+    }
 
     private final Table definition;
     private final List<Integer> key;
@@ -41,9 +44,11 @@ public final class TargetTable {
     private final Notes notes;
     private final Table original;
     private final List<@Nullable UnaryOperator<byte[]>> conversions = new ArrayList<>();
-    private final Cascades cascades;
-    private final List<ForeignKey> looseKeys;
+    private final CascadeRole cascades;
     private final List<Notes.Mark> lackingDefaults;
+
+    /** The UUID and INET columns that are held as text, take no NULL and have no default. */
+    private final List<Integer> bareAddresses;
 
     /**
      * Wraps a definition.
@@ -55,7 +60,7 @@ public final class TargetTable {
             Table definition,
             Notes notes,
             BiFunction<Column, Column, @Nullable UnaryOperator<byte[]>> conversion,
-            Cascades cascades,
+            CascadeRole cascades,
             boolean otherKind,
             boolean unfinished,
             Set<Ignore.Event> ignored) {
@@ -69,12 +74,13 @@ public final class TargetTable {
                 && definition.indexes().stream().filter(Index::unique).count() == 1;
         original = notes.over(definition);
         lackingDefaults = notes.marks(Notes.Kind.DEFAULT_LEFT_OUT);
-        looseKeys = notes.columns().isEmpty()
-                ? List.of()
-                : definition.foreignKeys().stream()
-                        .filter(foreign ->
-                                foreign.cascades() && foreign.columns().stream().anyMatch(this::matchesMoreOnSource))
-                        .toList();
+        bareAddresses = IntStream.range(0, definition.columns().size())
+                .filter(i -> original.columns().get(i).family() == Family.OPAQUE
+                        && definition.columns().get(i).family() == Family.TEXT
+                        && !definition.columns().get(i).nullable()
+                        && definition.clauses().columns().get(i).defaultValue().atEnd())
+                .boxed()
+                .toList();
         this.definition = definition;
 
         key = definition.key();
@@ -89,22 +95,20 @@ public final class TargetTable {
                 .filter(index -> index >= 0)
                 .forEach(indexed::set);
         List<Column> columns = definition.columns();
-        boolean dependsOnZone = columns.stream()
+        // A generated column can rest only on those before it, and on plain ones.
+        List<String> zoned = columns.stream()
                 .filter(column -> column.type().equals("timestamp"))
-                .anyMatch(timestamp ->
-                        columns.stream().anyMatch(column -> column.expression().contains(Sql.name(timestamp.name()))));
+                .map(column -> Sql.name(column.name()))
+                .collect(toCollection(ArrayList::new));
         for (int i = 0; i < columns.size(); i++) {
             Column column = columns.get(i);
             conversions.add(conversion.apply(original.columns().get(i), column));
+            boolean dependsOnZone = column.generated() && zoned.stream().anyMatch(column.expression()::contains);
+            if (dependsOnZone) {
+                zoned.add(Sql.name(column.name()));
+            }
             doubtful.set(i, column.generated() && (dependsOnZone ? !column.virtual() : otherKind));
         }
-    }
-
-    private boolean matchesMoreOnSource(String name) {
-        Notes.Original column = notes.columns().get(name.toLowerCase(Locale.ROOT));
-        return column != null
-                && !column.collation().isEmpty()
-                && !column.collation().endsWith("_bin");
     }
 
     /** The table with the source's types and collations, by which the binlog is read. */
@@ -147,6 +151,12 @@ public final class TargetTable {
                 row.set(column, columns().get(column).family() == Family.JSON ? JsonText.parse(value) : value);
             }
         }
+        for (int column : bareAddresses) {
+            if (!row.has(column)) {
+                // A lenient source has stored zeros.
+                row.set(column, held(column, new byte[16]));
+            }
+        }
     }
 
     /** Whether its copy is not whole, so that it may lack any row. */
@@ -161,20 +171,6 @@ public final class TargetTable {
     /** Whether a row that the source changes may never have come here as it is. */
     public boolean missesRows() {
         return ignores(Ignore.Event.INSERT) || ignores(Ignore.Event.UPDATE);
-    }
-
-    /** See {@link Cascades#unfinished}. */
-    public List<TableName> unfinishedNeighbours() {
-        return cascades.unfinished();
-    }
-
-    public List<StampedCascade> stampedCascades() {
-        return cascades.stamped();
-    }
-
-    /** The cascading foreign keys whose values the source may take for equal where the target does not. */
-    public List<ForeignKey> looseKeys() {
-        return looseKeys;
     }
 
     public Table definition() {
@@ -222,13 +218,8 @@ public final class TargetTable {
         return definition.entry().lacksTransactions();
     }
 
-    boolean isCascadingParent() {
-        return cascades.parent();
-    }
-
-    /** See {@link Cascades#ordered}. */
-    public boolean hasOrderedKeys() {
-        return cascades.ordered();
+    public CascadeRole cascadeRole() {
+        return cascades;
     }
 
     /** Whether it has a key, and no other unique index. */

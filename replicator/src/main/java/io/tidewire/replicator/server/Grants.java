@@ -60,4 +60,8 @@ public final class Grants {
                                         || grant.privileges().contains("ALL PRIVILEGES"))))
                 .toList();
     }
+
+    public boolean hasGlobally(String privilege) {
+        return lacking("", List.of(privilege)).isEmpty(); // Only a grant on all databases matches the empty name.
+    }
 }

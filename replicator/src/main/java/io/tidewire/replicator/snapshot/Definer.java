@@ -151,6 +151,7 @@ final class Definer {
             for (TableName name : replaced) {
                 target.ownership().remove(name);
                 target.notes().put(name, Notes.NONE);
+                target.keys().remove(name);
             }
             wanted.forEach(target.ownership()::add);
         });
@@ -160,7 +161,11 @@ final class Definer {
                 .forEach(this::define);
         defineViews();
         state.transact(() -> {
+            snapshot.views().keySet().stream()
+                    .filter(target.ownership()::has)
+                    .forEach(view -> target.keys().put(view, List.of()));
             for (Table table : tables) {
+                target.keys().put(source.normal(table.name()), table.foreignKeys());
                 target.copies()
                         .put(
                                 source.normal(table.name()),
@@ -182,14 +187,17 @@ final class Definer {
             } catch (ServerError e) {
                 // No temporary table has partitions, so these could not be tried.
                 if (!target.isOtherKind()
-                        || e.denied()
+                        || !e.refusesSql()
                         || !definition.classified().body().has("PARTITION", "BY")) {
                     throw e;
                 }
                 run(translator.definition(definition, false), definition);
             }
         } catch (ServerError e) {
-            throw new TableStop(table.name(), "the target refuses its definition. " + e.getMessage());
+            throw new TableStop(
+                    table.name(),
+                    (e.refusesSql() ? "the target refuses its definition. " : "it could not be created on the target. ")
+                            + e.getMessage());
         }
     }
 

@@ -39,9 +39,7 @@ public final class FirstCopy {
                     snapshot.views().size(),
                     snapshot.position(),
                     snapshot.readers().size());
-            if (snapshot.databases().isEmpty()) {
-                LOG.warn("No database of the source matches {} yet", source.selection());
-            }
+
             Definer definer = new Definer(
                     source, target, state, snapshot, target.ownership().all(), Set.of());
             state.start(source);

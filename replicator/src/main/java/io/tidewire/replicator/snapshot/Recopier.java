@@ -1,11 +1,10 @@
 package io.tidewire.replicator.snapshot;
 
 import io.tidewire.replicator.binlog.Transaction;
-import io.tidewire.replicator.schema.Catalog;
 import io.tidewire.replicator.schema.CopyAgain;
 import io.tidewire.replicator.schema.Coverage;
+import io.tidewire.replicator.schema.ForeignKey;
 import io.tidewire.replicator.schema.Link;
-import io.tidewire.replicator.schema.Table;
 import io.tidewire.replicator.schema.TableName;
 import io.tidewire.replicator.server.Backoff;
 import io.tidewire.replicator.server.RetryException;
@@ -17,13 +16,13 @@ import io.tidewire.replicator.status.Phase;
 import io.tidewire.replicator.status.Vitals;
 import io.tidewire.replicator.target.Target;
 import java.time.Duration;
+import java.util.Collections;
 import java.util.HashSet;
 import java.util.List;
-import java.util.Locale;
 import java.util.Set;
 import java.util.TreeSet;
-import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -40,6 +39,8 @@ public final class Recopier implements AutoCloseable {
 
     /** Each turn reads the definitions of its tables. */
     private static final int TABLES_A_TURN = 50;
+
+    private static final int REST_PER_COPY = 4;
 
     private final Source source;
     private final Target target;
@@ -58,6 +59,13 @@ public final class Recopier implements AutoCloseable {
     private long lastLeg;
 
     private long notBefore = System.nanoTime();
+
+    /** The tables of the last copy, and when they may be copied once more. */
+    private Set<TableName> lastCopied = Set.of();
+
+    private long restedAt = System.nanoTime();
+    private final Backoff rests = new Backoff(Duration.ofMinutes(1));
+
     private final Backoff backoff = new Backoff(Duration.ofMinutes(1));
 
     public Recopier(Source source, Target target, TaskState state, RowCopier rows, Vitals vitals) {
@@ -73,7 +81,7 @@ public final class Recopier implements AutoCloseable {
         if (!target.stale().all().equals(stale)) {
             close();
         }
-        if (snapshot == null && !target.isWhole() && System.nanoTime() - notBefore >= 0) {
+        if (snapshot == null && !target.isWhole() && System.nanoTime() - notBefore >= 0 && !isResting()) {
             try {
                 if (isClose(position)) {
                     stale = target.stale().all();
@@ -101,7 +109,9 @@ public final class Recopier implements AutoCloseable {
         if (open != null && position.reaches(open.position())) {
             // The source can send a transaction a moment before a snapshot sees it.
             if (open.position().reaches(position) && childrenAgree() && open.renew()) {
+                long started = System.nanoTime();
                 copy(open);
+                startRest(System.nanoTime() - started);
             }
             close();
         }
@@ -109,6 +119,23 @@ public final class Recopier implements AutoCloseable {
             state.transact(state::endFirstCopy);
             vitals.enter(Phase.FOLLOWING);
         }
+    }
+
+    /** A table can go stale again and again, as under statement-format writes. The source must not be read without end. */
+    private boolean isResting() {
+        return System.nanoTime() - restedAt < 0
+                && !target.stale().isEmpty()
+                && lastCopied.containsAll(target.stale().all());
+    }
+
+    private void startRest(long copyNanos) {
+        boolean repeated = !Collections.disjoint(stale, lastCopied)
+                && System.nanoTime() - restedAt < Duration.ofMinutes(1).toNanos();
+        if (!repeated) {
+            rests.reset();
+        }
+        lastCopied = stale;
+        restedAt = System.nanoTime() + (repeated ? rests.next().toNanos() + REST_PER_COPY * copyNanos : 0);
     }
 
     private boolean isClose(Position position) {
@@ -142,13 +169,15 @@ public final class Recopier implements AutoCloseable {
         return within == 0 ? next.size() : within;
     }
 
-    /** A child's foreign key follows the renames of its parent and its columns, which a stale parent has not had. */
+    /** A child's foreign key follows the renames of its parent and its columns, which a stale or unselected parent has not had. */
     private boolean childrenAgree() {
-        List<TableName> children = target
-                .stale()
-                .linksFromOutside(target.catalog().links())
-                .stream()
+        List<TableName> children = Stream.concat(
+                        target.stale().linksFromOutside().stream(),
+                        target.keys().all().stream()
+                                .filter(link -> !target.coverage()
+                                        .has(source.normal(link.key().parent()))))
                 .map(Link::child)
+                .filter(target::follows)
                 .distinct()
                 .toList();
         if (children.isEmpty()) {
@@ -156,23 +185,12 @@ public final class Recopier implements AutoCloseable {
         }
         try (Session session = source.connect()) {
             List<TableName> changed = children.stream()
-                    .map(source::normal)
-                    .filter(child -> !foreignKeys(
-                                    new Catalog(session),
-                                    source.rules().routes().toSource(child).orElse(child),
-                                    source::routed)
-                            .equals(foreignKeys(target.catalog(), child, table -> table)))
+                    .filter(child -> !ForeignKey.areAlike(
+                            source.foreignKeys(session, child), target.keys().of(child)))
                     .toList();
             target.stale().add(new CopyAgain(changed, "its foreign key has changed with a table that is copied again"));
             return changed.isEmpty();
         }
-    }
-
-    private static Set<String> foreignKeys(Catalog catalog, TableName table, UnaryOperator<Table> naming) {
-        return catalog.entry(table).stream()
-                .flatMap(entry -> naming.apply(catalog.table(entry)).foreignKeys().stream())
-                .map(key -> key.toString().toLowerCase(Locale.ROOT))
-                .collect(Collectors.toSet());
     }
 
     private void copy(Snapshot open) throws InterruptedException {

@@ -1,9 +1,7 @@
 package io.tidewire.replicator.snapshot;
 
 import io.tidewire.replicator.apply.RowChunks;
-import io.tidewire.replicator.apply.RowWriter;
 import io.tidewire.replicator.schema.Family;
-import io.tidewire.replicator.schema.ForeignKey;
 import io.tidewire.replicator.schema.KeyOrder;
 import io.tidewire.replicator.schema.KeyRange;
 import io.tidewire.replicator.schema.Table;
@@ -11,13 +9,10 @@ import io.tidewire.replicator.schema.TableName;
 import io.tidewire.replicator.schema.TableStop;
 import io.tidewire.replicator.schema.TargetTable;
 import io.tidewire.replicator.server.Session;
-import io.tidewire.replicator.server.Sql;
 import io.tidewire.replicator.source.Source;
 import io.tidewire.replicator.state.CopyLog;
 import io.tidewire.replicator.verify.RowComparison;
-import java.util.List;
 import java.util.Optional;
-import java.util.StringJoiner;
 import java.util.function.BooleanSupplier;
 
 /** Copies what is left of one table, on as many readers as call it. */
@@ -91,13 +86,7 @@ final class TableCopy {
 
     private void check(Session reader, Session target, CopyLog.Rest rest, boolean wasCut) {
         reader.limitSilence(0);
-        List<List<String>> loose =
-                twin.looseKeys().stream().map(ForeignKey::columns).toList();
-        if (!loose.isEmpty()) {
-            original.foreignKeys().stream()
-                    .filter(key -> loose.contains(key.columns()))
-                    .forEach(key -> requireExactParents(reader, key));
-        }
+
         boolean plainKey = order.stream()
                 .flatMap(key -> key.columns().stream())
                 .allMatch(column -> column.family() == Family.INTEGER);
@@ -122,22 +111,6 @@ final class TableCopy {
         long here = target.row("SELECT COUNT(*) FROM " + twin.name().quoted()).number(0);
         if (there != here) {
             throw new TableStop(name, "its copy has " + here + " rows, and the source has " + there + ".");
-        }
-    }
-
-    private void requireExactParents(Session reader, ForeignKey key) {
-        StringJoiner equal = new StringJoiner(" AND ");
-        StringJoiner same = new StringJoiner(" AND ");
-        for (int i = 0; i < key.columns().size(); i++) {
-            String child = "c." + Sql.name(key.columns().get(i));
-            String parent = "p." + Sql.name(key.parentColumns().get(i));
-            equal.add(child + " = " + parent);
-            same.add("CAST(" + child + " AS BINARY) = CAST(" + parent + " AS BINARY)");
-        }
-        if (!reader.query("SELECT 1 FROM " + original.name().quoted() + " c JOIN "
-                        + key.parent().quoted() + " p ON " + equal + " WHERE NOT (" + same + ") LIMIT 1")
-                .isEmpty()) {
-            throw RowWriter.inexactParent(name, key);
         }
     }
 }

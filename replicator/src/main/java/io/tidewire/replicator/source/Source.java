@@ -3,6 +3,7 @@ package io.tidewire.replicator.source;
 import io.tidewire.replicator.schema.Catalog;
 import io.tidewire.replicator.schema.Collations;
 import io.tidewire.replicator.schema.Entry;
+import io.tidewire.replicator.schema.ForeignKey;
 import io.tidewire.replicator.schema.Rules;
 import io.tidewire.replicator.schema.Selection;
 import io.tidewire.replicator.schema.Table;
@@ -12,6 +13,7 @@ import io.tidewire.replicator.server.ResultRow;
 import io.tidewire.replicator.server.ServerUrl;
 import io.tidewire.replicator.server.Session;
 import io.tidewire.replicator.server.StopException;
+import java.time.Instant;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -29,6 +31,9 @@ public final class Source {
     private final boolean foldsCase;
     private final boolean usesGtids;
     private final boolean explicitTimestampDefaults;
+    private final boolean logsHiddenRowIds;
+    private final boolean defaultsToInnodb;
+    private final long clockAheadSeconds;
     private final String identity;
     private final Collations collations;
     private final Selection selection;
@@ -43,6 +48,11 @@ public final class Source {
         usesGtids = flavor == Flavor.MARIADB || session.variable("gtid_mode").equals("ON");
         explicitTimestampDefaults =
                 session.variable("explicit_defaults_for_timestamp").equals("ON");
+        logsHiddenRowIds = !session.variable("rds_release_date").isEmpty()
+                || !session.variable("enable_implicit_primary_key").isEmpty();
+        defaultsToInnodb = session.variable("default_storage_engine").equalsIgnoreCase("InnoDB");
+        clockAheadSeconds =
+                session.row("SELECT UNIX_TIMESTAMP()").number(0) - Instant.now().getEpochSecond();
         identity = identity(session);
         collations = new Collations(session);
         this.selection = foldsCase ? selection.inLowerCase() : selection;
@@ -120,6 +130,21 @@ public final class Source {
         return explicitTimestampDefaults;
     }
 
+    /** Whether it is Alibaba Cloud's MySQL, which gives a table without a key a last column that only the binlog shows. */
+    public boolean logsHiddenRowIds() {
+        return logsHiddenRowIds;
+    }
+
+    /** Whether a CREATE TABLE that names no engine makes an InnoDB table, unless its session has chosen otherwise. */
+    public boolean defaultsToInnodb() {
+        return defaultsToInnodb;
+    }
+
+    /** How far its clock is ahead of this host's. */
+    public long clockAheadSeconds() {
+        return clockAheadSeconds;
+    }
+
     public boolean foldsCase() {
         return foldsCase;
     }
@@ -180,8 +205,16 @@ public final class Source {
                         .text());
     }
 
+    /** The foreign keys that a table has now, given and giving the target's table names. */
+    public List<ForeignKey> foreignKeys(Session session, TableName onTarget) {
+        return new Catalog(session)
+                .foreignKeys(rules.routes().toSource(onTarget).orElse(onTarget)).stream()
+                        .map(key -> key.withParent(onTarget(key.parent())))
+                        .toList();
+    }
+
     ResultRow binlogStatus(Session session) {
-        boolean renamed = flavor == Flavor.MYSQL && version >= 80200;
+        boolean renamed = session.flavor() == Flavor.MYSQL && session.version() >= 80200;
         return session.row(renamed ? "SHOW BINARY LOG STATUS" : "SHOW MASTER STATUS");
     }
 

@@ -1,6 +1,5 @@
 package io.tidewire.replicator.source;
 
-import io.tidewire.replicator.schema.Catalog;
 import io.tidewire.replicator.schema.Selection;
 import io.tidewire.replicator.schema.TableName;
 import io.tidewire.replicator.server.Flavor;
@@ -8,9 +7,7 @@ import io.tidewire.replicator.server.ResultRow;
 import io.tidewire.replicator.server.ServerError;
 import io.tidewire.replicator.server.Session;
 import io.tidewire.replicator.server.StopException;
-import java.util.List;
 import java.util.UUID;
-import java.util.regex.Pattern;
 
 /** Finds, before anything is written, the settings and missing privileges under which a source would lose changes. */
 public final class SourceChecks {
@@ -37,33 +34,23 @@ public final class SourceChecks {
 
     /** Checks that every change to the selected databases reaches the binlog. */
     public static void requireAllLogged(Source source, Session session) {
-        session.doing("reading the binlog position, which takes the REPLICATION CLIENT privilege");
-        ResultRow status = source.binlogStatus(session);
-        List<String> only = Pattern.compile(",")
-                .splitAsStream(status.text(2))
-                .filter(name -> !name.isEmpty())
-                .toList();
-        List<String> ignored = List.of(status.text(3).split(",", -1));
-        for (Catalog.Database database : new Catalog(session).databases()) {
-            String name = database.name();
-            if (source.selection().hasDatabase(source.normal(name))
-                    && (only.isEmpty() ? ignored.contains(name) : !only.contains(name))) {
-                throw stop(
-                        session,
-                        "keeps the database " + name + " out of its binlog (binlog_do_db or"
-                                + " binlog_ignore_db). Remove that setting, or add --exclude '" + name + "'.");
-            }
-        }
-        if (session.variable("log_slave_updates").equals("OFF") && isReplica(session)) {
-            throw stop(session, "is a replica that does not log what it applies. Restart it with --log-slave-updates.");
-        }
+        requireNoFilter(source, session);
+        ReplicaState.of(session).requireLogged(session);
     }
 
-    private static boolean isReplica(Session source) {
-        return source.flavor() == Flavor.MARIADB
-                ? source.row("SHOW GLOBAL STATUS LIKE 'Slaves_running'").number(1) > 0
-                : !source.query(source.version() >= 80022 ? "SHOW REPLICA STATUS" : "SHOW SLAVE STATUS")
-                        .isEmpty();
+    /** A filter drops a DDL by the default database of its session, whichever table it names. */
+    public static void requireNoFilter(Source source, Session session) {
+        session.doing("reading the binlog position, which takes the REPLICATION CLIENT privilege");
+        ResultRow status = source.binlogStatus(session);
+        boolean only = !status.text(2).isEmpty();
+        if (only || !status.text(3).isEmpty()) {
+            throw stop(
+                    session,
+                    "filters its binlog with "
+                            + (only ? "binlog_do_db=" + status.text(2) : "binlog_ignore_db=" + status.text(3))
+                            + ". It then leaves out each DDL, such as a TRUNCATE of a selected table, that is run from a filtered default database."
+                            + " Restart it without binlog-do-db and binlog-ignore-db.");
+        }
     }
 
     /** Addresses prove nothing behind a proxy, but a named lock is seen only on its own server. */
@@ -101,7 +88,7 @@ public final class SourceChecks {
         return name.substring(0, Math.min(name.length(), 64));
     }
 
-    private static StopException stop(Session server, String problem) {
+    static StopException stop(Session server, String problem) {
         return new StopException("T" + server.peer().substring(1) + " " + problem);
     }
 }

@@ -19,8 +19,12 @@ import io.tidewire.replicator.schema.TableName;
 import io.tidewire.replicator.server.Flavor;
 import java.util.ArrayList;
 import java.util.EnumSet;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Locale;
 import java.util.Optional;
+import java.util.Set;
+import java.util.regex.Pattern;
 
 /**
  * A statement that the source ran. Its text stays bytes, one char for each, so that it reaches the target unchanged.
@@ -28,6 +32,7 @@ import java.util.Optional;
  */
 public final class SourceStatement {
     private static final int SUMMARY_LENGTH = 300;
+    private static final Pattern NUMBER = Pattern.compile("(?i)\\d+(e\\d*)?|0x\\p{XDigit}+");
 
     private final Source source;
     private final String database;
@@ -158,6 +163,18 @@ public final class SourceStatement {
     /** Whether it changes rows that the binlog does not carry. In row format, a CREATE ... SELECT is a plain CREATE and rows. */
     public boolean writesUnseen() {
         return kind() == StatementKind.WRITE || (kind() == StatementKind.CREATE_TABLE && classified.createsFromQuery());
+    }
+
+    /** Each word and quoted name that is no number, in lower case. Among them are all views and functions that it uses. */
+    public Set<String> words() {
+        Set<String> words = new HashSet<>();
+        for (Token token : classified.tokens().toList()) {
+            if (token.isName() && !NUMBER.matcher(token.value()).matches()) {
+                words.add(Charsets.display(token.value().getBytes(ISO_8859_1), settings.charset())
+                        .toLowerCase(Locale.ROOT));
+            }
+        }
+        return words;
     }
 
     /** The same with the target's names, of which the task covers these. */

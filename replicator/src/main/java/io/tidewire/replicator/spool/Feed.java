@@ -16,7 +16,6 @@ import io.tidewire.replicator.state.WaysOn;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.time.Duration;
-import java.time.Instant;
 import java.util.Optional;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -37,7 +36,6 @@ public final class Feed implements AutoCloseable {
     private volatile @Nullable Spool spool;
     private volatile @Nullable BinlogReader binlog;
     private volatile @Nullable Position applied;
-    private volatile long clockAheadSeconds;
     private @Nullable Thread thread;
 
     /** The consumer hears each failure that it goes on from. */
@@ -66,7 +64,7 @@ public final class Feed implements AutoCloseable {
 
     /** A time of the source by this host's clock. */
     public long localSeconds(long sourceSeconds) {
-        return sourceSeconds - clockAheadSeconds;
+        return sourceSeconds - source.clockAheadSeconds();
     }
 
     /** Says how far the target has come. */
@@ -270,8 +268,7 @@ public final class Feed implements AutoCloseable {
             SourceChecks.requireBinlog(session);
             Source now = new Source(source.url(), session, source.selection(), source.rules());
             SourceChecks.requireAllLogged(now, session);
-            clockAheadSeconds = session.row("SELECT UNIX_TIMESTAMP()").number(0)
-                    - Instant.now().getEpochSecond();
+
             Optional<String> obstacle = Succession.obstacle(now, session, from);
             if (obstacle.isPresent()) {
                 Position stored = requireNonNull(applied);

@@ -1,7 +1,10 @@
 package io.tidewire.replicator.state;
 
 import io.tidewire.replicator.binlog.EventBuffer;
+import io.tidewire.replicator.server.ResultRow;
 import io.tidewire.replicator.server.StopException;
+import io.tidewire.replicator.source.SourceStatement;
+import java.util.List;
 
 /**
  * The rows of XA transactions that the source has prepared and not yet ended. They are stored with the progress that
@@ -9,6 +12,9 @@ import io.tidewire.replicator.server.StopException;
  */
 public final class PreparedXa {
     private static final int PART_BYTES = 256 << 10;
+    /** The number of a part that only says that the source logged some of the writes as statements. */
+    private static final int HAS_STATEMENTS = -1;
+
     private static final String OF_XID = " FROM tidewire.prepared_xa WHERE task = ? AND xid = ?";
 
     /** The transaction was prepared before the first copy. */
@@ -25,7 +31,15 @@ public final class PreparedXa {
     }
 
     /** Stores one part at least, so that a transaction with no selected rows is known when it commits. */
-    public void store(String xid, EventBuffer rows) {
+    public void store(String xid, EventBuffer rows, List<SourceStatement> statements) {
+        if (statements.stream().anyMatch(SourceStatement::writesUnseen)) {
+            state.session()
+                    .execute(
+                            "INSERT INTO tidewire.prepared_xa VALUES (?, ?, ?, 'statements')",
+                            state.task(),
+                            xid,
+                            HAS_STATEMENTS);
+        }
         for (long at = 0; at == 0 || at < rows.size(); at += PART_BYTES) {
             byte[] part = rows.read(at, (int) Math.min(PART_BYTES, rows.size() - at));
             state.session()
@@ -38,11 +52,10 @@ public final class PreparedXa {
         }
     }
 
-    /** Reads a transaction's rows into a buffer, and forgets it. */
-    public void take(String xid, EventBuffer into) {
-        long parts = state.session()
-                .row("SELECT COUNT(*)" + OF_XID, state.task(), xid)
-                .number(0);
+    /** Reads a transaction's rows into a buffer, and forgets it. Returns whether it also had writes that were logged as statements. */
+    public boolean take(String xid, EventBuffer into) {
+        ResultRow found = state.session().row("SELECT MAX(part) + 1, MIN(part)" + OF_XID, state.task(), xid);
+        long parts = found.number(0);
         if (parts == 0) {
             throw new Unknown();
         }
@@ -53,6 +66,7 @@ public final class PreparedXa {
             into.append(bytes, bytes.length);
         }
         forget(xid);
+        return found.number(1) == HAS_STATEMENTS;
     }
 
     public void forget(String xid) {

@@ -9,7 +9,7 @@ import java.util.List;
 
 /** The tables of the target's tidewire database. docs/state.md describes them. */
 public final class StateFormat {
-    public static final int VERSION = 5;
+    public static final int VERSION = 6;
 
     private static final String TASK = "task VARBINARY(256) NOT NULL, ";
     private static final String NAME = "db VARBINARY(256) NOT NULL, name VARBINARY(256) NOT NULL, ";
@@ -42,6 +42,9 @@ public final class StateFormat {
                     + " PRIMARY KEY (task, xid, part))",
             "pending_write (" + TASK + "place TEXT NOT NULL, first_row BIGINT NOT NULL, row_total INT NOT NULL,"
                     + " witness BIGINT NOT NULL, PRIMARY KEY (task))",
+            "foreign_keys (" + TASK + NAME + "declared MEDIUMTEXT NOT NULL, PRIMARY KEY (task, db, name))",
+            "comparison (" + TASK + "requests BIGINT NOT NULL, reason TEXT NOT NULL, not_before BIGINT NOT NULL,"
+                    + " inspected_at MEDIUMTEXT NULL, replica_state MEDIUMTEXT NULL, PRIMARY KEY (task))",
             "format (version INT NOT NULL, PRIMARY KEY (version))");
 
     private StateFormat() {}

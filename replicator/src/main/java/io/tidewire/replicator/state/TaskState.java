@@ -128,6 +128,7 @@ public final class TaskState {
                     List.of("progress", "copy", "ddl", "ddl_plan", "lane", "stale", "prepared_xa", "pending_write")) {
                 target.execute("DELETE FROM tidewire." + table + " WHERE task = ?", task);
             }
+            target.execute("UPDATE tidewire.comparison SET reason = '', inspected_at = NULL WHERE task = ?", task);
         });
     }
 

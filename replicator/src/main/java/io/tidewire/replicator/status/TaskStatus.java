@@ -5,6 +5,7 @@ import io.tidewire.replicator.server.ResultRow;
 import io.tidewire.replicator.server.Session;
 import io.tidewire.replicator.server.StopException;
 import io.tidewire.replicator.source.Position;
+import io.tidewire.replicator.state.ComparisonLog;
 import io.tidewire.replicator.state.CopyLog;
 import io.tidewire.replicator.state.DdlJournal;
 import io.tidewire.replicator.state.Notebook;
@@ -27,6 +28,7 @@ import org.jspecify.annotations.Nullable;
  * @param running whether a replicator has given a sign of life in the last seconds
  * @param lagSeconds the age of the oldest change that may not be applied
  * @param recopying the tables that wait to be copied again, or are being copied, each with its reason
+ * @param comparison the one that is due because the binlog may lack changes
  * @param leftOut for each table, what the target's definition lacks
  */
 public record TaskStatus(
@@ -39,6 +41,7 @@ public record TaskStatus(
         @Nullable RunningDdl ddl,
         @Nullable Failure lastError,
         Map<String, String> recopying,
+        @Nullable Comparison comparison,
         Map<String, List<String>> leftOut) {
     private static final int SIGN_OF_LIFE_SECONDS = 10;
 
@@ -50,6 +53,9 @@ public record TaskStatus(
                     + statement;
         }
     }
+
+    /** It is running, or about to, if it is due in 0 seconds. */
+    public record Comparison(String reason, long dueInSeconds) {}
 
     /** The time is in UTC, as ISO 8601. */
     public record Failure(String at, String message) {}
@@ -119,6 +125,12 @@ public record TaskStatus(
                                 Instant.ofEpochSecond(cells.number(4)).toString(), cells.text(3)))
                         .orElse(null),
                 recopying,
+                StateFormat.of(target) < 6
+                        ? null
+                        : new ComparisonLog(target, task.name())
+                                .due()
+                                .map(due -> new Comparison(due.reason(), due.secondsToWait()))
+                                .orElse(null),
                 leftOut);
     }
 
@@ -148,6 +160,12 @@ public record TaskStatus(
         line.accept("Spool", spoolBytes + " bytes");
         line.accept("DDL", ddl == null ? "none" : "running " + ddl);
         recopying.forEach((table, reason) -> line.accept("Copy again", table + ": " + reason));
+        if (comparison != null) {
+            line.accept(
+                    "Comparison",
+                    (comparison.dueInSeconds() == 0 ? "due now" : "due in " + comparison.dueInSeconds() + " s")
+                            + ", as " + comparison.reason());
+        }
         leftOut.forEach((table, things) -> line.accept("Left out", table + ": " + String.join(", ", things)));
         line.accept("Last error", lastError == null ? "none" : lastError.at() + " " + lastError.message());
         return lines;

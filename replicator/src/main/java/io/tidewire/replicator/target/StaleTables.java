@@ -1,13 +1,13 @@
 package io.tidewire.replicator.target;
 
 import io.tidewire.replicator.schema.CopyAgain;
+import io.tidewire.replicator.schema.ForeignKey;
 import io.tidewire.replicator.schema.Link;
 import io.tidewire.replicator.schema.TableName;
 import io.tidewire.replicator.schema.TableStop;
 import io.tidewire.replicator.server.RetryException;
 import io.tidewire.replicator.server.ServerError;
 import io.tidewire.replicator.server.Sql;
-import io.tidewire.replicator.source.Source;
 import io.tidewire.replicator.source.SourceStatement;
 import io.tidewire.replicator.state.StaleList;
 import io.tidewire.replicator.state.TaskState;
@@ -16,7 +16,6 @@ import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.UUID;
-import java.util.stream.Collectors;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -25,14 +24,12 @@ public final class StaleTables {
     private static final Logger LOG = LoggerFactory.getLogger(StaleTables.class);
     private static final int NO_SUCH_KEY = 1091;
 
-    private final Source source;
     private final Target target;
     private final TaskState state;
     private final StaleList list;
     private final Set<TableName> names = new TreeSet<>();
 
-    StaleTables(Source source, Target target, TaskState state) {
-        this.source = source;
+    StaleTables(Target target, TaskState state) {
         this.target = target;
         this.state = state;
         list = new StaleList(target.session(), state.task());
@@ -127,58 +124,47 @@ public final class StaleTables {
 
     /**
      * Cascades from a stale table no longer happen, so its children become stale too. And its own foreign keys go, since
-     * its old rows could hold back a parent's change.
+     * they could hold back a DDL of their parent.
      */
     public void isolate() {
         if (names.isEmpty()) {
             return;
         }
-        List<Link> links = target.links();
         for (int known = 0; known < names.size(); ) {
             known = names.size();
             store(
-                    linksFromOutside(links).stream()
-                            .filter(Link::cascades)
-                            .map(link -> source.normal(link.child()))
+                    linksFromOutside().stream()
+                            .filter(link -> link.key().cascades())
+                            .map(Link::child)
                             .toList(),
                     "changes cascade to it from a table that is copied again");
         }
-        Set<TableName> parents = inLowerCase();
-        boolean dropped = false;
-        for (Link link : links) {
-            TableName child = source.normal(link.child());
-            if (has(child) && target.ownership().has(child) && !parents.contains(link.parent())) {
-                dropForeignKey(link);
-                dropped = true;
+        for (TableName child : names) {
+            if (!target.keys().of(child).isEmpty()) {
+                target.catalog().foreignKeys(child).stream()
+                        .filter(key ->
+                                names.stream().noneMatch(stale -> target.keys().refersTo(key, stale)))
+                        .forEach(key -> dropForeignKey(child, key));
+                state.transact(() -> target.keys().put(child, List.of()));
             }
         }
-        if (dropped) {
-            target.forgetAll();
-        } else {
-            target.forgetTables();
-        }
+        target.forgetAll();
     }
 
     /** The foreign keys by which the task's other tables refer to stale ones. */
-    public List<Link> linksFromOutside(List<Link> links) {
-        Set<TableName> parents = inLowerCase();
-        return links.stream()
-                .filter(link -> parents.contains(link.parent())
-                        && !has(source.normal(link.child()))
-                        && target.ownership().has(source.normal(link.child())))
+    public List<Link> linksFromOutside() {
+        return names.stream()
+                .flatMap(name -> target.keys().referringTo(name).stream())
+                .filter(link -> !has(link.child()))
                 .toList();
     }
 
-    private Set<TableName> inLowerCase() {
-        return names.stream().map(TableName::inLowerCase).collect(Collectors.toSet());
-    }
-
-    private void dropForeignKey(Link link) {
+    private void dropForeignKey(TableName child, ForeignKey key) {
         try {
             // A proxy takes a repeated text for a retry.
             target.session()
-                    .execute("/* tidewire " + UUID.randomUUID() + " */ ALTER TABLE "
-                            + link.child().quoted() + " DROP FOREIGN KEY " + Sql.name(link.name()));
+                    .execute("/* tidewire " + UUID.randomUUID() + " */ ALTER TABLE " + child.quoted()
+                            + " DROP FOREIGN KEY " + Sql.name(key.name()));
         } catch (ServerError e) {
             throw e.code() == NO_SUCH_KEY
                     ? new RetryException(e.getMessage(), e)

@@ -7,9 +7,9 @@ import io.tidewire.replicator.schema.Catalog;
 import io.tidewire.replicator.schema.Collations;
 import io.tidewire.replicator.schema.Coverage;
 import io.tidewire.replicator.schema.Entry;
+import io.tidewire.replicator.schema.ForeignKey;
 import io.tidewire.replicator.schema.Link;
 import io.tidewire.replicator.schema.Sequences;
-import io.tidewire.replicator.schema.StampedCascade;
 import io.tidewire.replicator.schema.Table;
 import io.tidewire.replicator.schema.TableName;
 import io.tidewire.replicator.schema.TableStop;
@@ -20,14 +20,12 @@ import io.tidewire.replicator.source.Source;
 import io.tidewire.replicator.state.CopyLog;
 import io.tidewire.replicator.state.Notebook;
 import io.tidewire.replicator.state.Ownership;
+import io.tidewire.replicator.state.SourceKeys;
 import io.tidewire.replicator.state.TaskState;
+import java.util.BitSet;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
-import java.util.stream.Collectors;
-import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 
 /** The target server as one task sees it, with the definitions of the tables that it writes to. Not thread-safe. */
 public final class Target implements RowDecoder.Tables {
@@ -37,13 +35,11 @@ public final class Target implements RowDecoder.Tables {
     private final Catalog catalog;
     private final Collations collations;
     private final Map<TableName, TargetTable> tables = new HashMap<>();
-    private final Map<TableName, List<StampedCascade.Hop>> children = new HashMap<>();
+    private final SourceKeys keys;
     private final Notebook notes;
     private final StaleTables stale;
     private final Dialect dialect;
     private final CopyLog copies;
-    private @Nullable List<Link> links;
-    private @Nullable Set<TableName> ordered;
     private long generation;
     private Coverage coverage;
 
@@ -54,16 +50,17 @@ public final class Target implements RowDecoder.Tables {
         coverage = new Coverage(source.selection(), state.copiedSelection(), source.rules());
         ownership = new Ownership(state, coverage.widened());
         notes = new Notebook(state);
+        keys = new SourceKeys(state, ownership, source.foldsCase() || session.foldsCase());
         catalog = new Catalog(session);
         collations = new Collations(session);
         dialect = new Dialect(source, session, collations);
         copies = new CopyLog(state, coverage.widened());
-        stale = new StaleTables(source, this, state);
+        stale = new StaleTables(this, state);
     }
 
     /** Gives a session its settings for writing. They cover each one that a DDL borrows from the source's session. */
     public static void prepare(Session session) {
-        // The source has checked these constraints, or was told not to.
+        // The source has checked these constraints, or was told not to. Cascades are written as rows of their own.
         session.keep("foreign_key_checks=0 check_constraint_checks=0 unique_checks=1");
         session.keep("timestamp=DEFAULT auto_increment_increment=1 auto_increment_offset=1 sql_if_exists=0");
         session.keep("character_set_collations=DEFAULT");
@@ -95,6 +92,10 @@ public final class Target implements RowDecoder.Tables {
 
     public Notebook notes() {
         return notes;
+    }
+
+    public SourceKeys keys() {
+        return keys;
     }
 
     public StaleTables stale() {
@@ -193,50 +194,38 @@ public final class Target implements RowDecoder.Tables {
                 entry.kind() == Entry.Kind.SEQUENCE && isTidb() ? Sequences.asTable(entry) : catalog.table(entry);
         TargetLimits.check(definition, source, coverage, session);
         TargetLimits.checkHeld(definition, session.flavor());
-        boolean parent = linksTo(name).anyMatch(Link::cascades);
+
         return new TargetTable(
                 definition,
                 notes.get(name),
                 (original, held) -> Values.conversion(source, session.flavor(), name, original, held),
-                new TargetTable.Cascades(
-                        parent,
-                        isOrdered(name),
-                        parent && isTidb() ? StampedCascades.of(name, this::children) : List.of(),
-                        parent
-                                ? copies.all().keySet().stream()
-                                        .filter(this::isOrdered)
-                                        .toList()
-                                : List.of()),
+                cascadeRole(name, definition),
                 isOtherKind(),
                 copies.has(name),
                 coverage.ignoredFor(name));
     }
 
-    /** Every foreign key of the server. */
-    public List<Link> links() {
-        if (links == null) {
-            links = catalog.links();
-        }
-        return links;
+    private TargetTable.CascadeRole cascadeRole(TableName name, Table definition) {
+        List<ForeignKey> children = keys.referringTo(name).stream()
+                .map(Link::key)
+                .filter(ForeignKey::cascades)
+                .toList();
+        BitSet onUpdate = new BitSet();
+        children.stream()
+                .filter(key -> !key.onUpdate().equals(ForeignKey.RESTRICT))
+                .flatMap(key -> key.parentColumns().stream())
+                .map(definition::indexOf)
+                .filter(column -> column >= 0)
+                .forEach(onUpdate::set);
+        return new TargetTable.CascadeRole(
+                !children.isEmpty() || keys.of(name).stream().anyMatch(ForeignKey::cascades),
+                children.stream().anyMatch(key -> !key.onDelete().equals(ForeignKey.RESTRICT)),
+                onUpdate);
     }
 
-    /** Keys are checked only for a change that cascades, in the tables that it reaches and in their children. */
-    private boolean isOrdered(TableName table) {
-        if (ordered == null) {
-            Set<TableName> reached = links().stream()
-                    .filter(Link::cascades)
-                    .flatMap(Target::ends)
-                    .collect(Collectors.toSet());
-            ordered = links().stream()
-                    .filter(link -> ends(link).anyMatch(reached::contains))
-                    .flatMap(Target::ends)
-                    .collect(Collectors.toSet());
-        }
-        return ordered.contains(table.inLowerCase());
-    }
-
-    private static Stream<TableName> ends(Link link) {
-        return Stream.of(link.parent(), link.child().inLowerCase());
+    /** Whether a definition that {@link #table} gave still holds. */
+    public boolean isCurrent(TargetTable table) {
+        return table.equals(tables.get(source.normal(table.name())));
     }
 
     @Override
@@ -244,52 +233,14 @@ public final class Target implements RowDecoder.Tables {
         return generation;
     }
 
-    private Stream<Link> linksTo(TableName parent) {
-        TableName name = parent.inLowerCase();
-        return links().stream().filter(link -> link.parent().equals(name));
-    }
-
-    private List<StampedCascade.Hop> children(TableName parent) {
-        return children.computeIfAbsent(
-                parent,
-                name -> linksTo(name)
-                        .map(Link::child)
-                        .distinct()
-                        .flatMap(child -> catalog.entry(child).stream())
-                        .map(catalog::table)
-                        .flatMap(child -> child.foreignKeys().stream()
-                                .filter(key -> key.parent().inLowerCase().equals(name.inLowerCase()))
-                                .map(key -> new StampedCascade.Hop(child, key)))
-                        .toList());
-    }
-
-    /**
-     * Forgets definitions after a DDL.
-     *
-     * @param mayAddForeignKey whether it may have made a parent of a table that it does not act on
-     */
-    public void forget(List<TableName> changed, boolean mayAddForeignKey) {
+    /** Forgets the definitions of tables that a DDL has changed. */
+    public void forget(List<TableName> changed) {
         generation++;
         changed.forEach(tables::remove);
-        Set<TableName> names = changed.stream().map(TableName::inLowerCase).collect(Collectors.toSet());
-        if (mayAddForeignKey
-                || (links != null
-                        && links.stream()
-                                .anyMatch(link -> names.contains(link.parent())
-                                        || names.contains(link.child().inLowerCase())))) {
-            forgetAll();
-        }
-    }
-
-    public void forgetTables() {
-        generation++;
-        tables.clear();
     }
 
     public void forgetAll() {
-        forgetTables();
-        children.clear();
-        links = null;
-        ordered = null;
+        generation++;
+        tables.clear();
     }
 }

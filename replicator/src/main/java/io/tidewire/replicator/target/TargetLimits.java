@@ -80,7 +80,7 @@ public final class TargetLimits {
         }
     }
 
-    /** The binlog has no rows for a cascade, so the target's own foreign key has to do exactly the same. */
+    /** The binlog has no rows for a cascade, so they are worked out from the changes to the parent. */
     private static void checkCascade(
             TableName table, ForeignKey key, TableName parent, Coverage coverage, Session target) {
         if (!coverage.ignoredFor(table).containsAll(coverage.ignoredFor(parent))
@@ -96,7 +96,7 @@ public final class TargetLimits {
                 && !target.variable("tidb_enable_foreign_key").equals("ON")) {
             throw new TableStop(
                     table,
-                    "changes cascade to it, and this TiDB does not enforce foreign keys. Run SET GLOBAL tidb_enable_foreign_key=ON, on TiDB 6.6 or later.");
+                    "changes cascade to it, and this TiDB would not enforce its foreign key after the cut-over. Run SET GLOBAL tidb_enable_foreign_key=ON, on TiDB 6.6 or later.");
         }
     }
 }

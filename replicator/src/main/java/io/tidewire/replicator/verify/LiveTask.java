@@ -38,7 +38,7 @@ final class LiveTask {
     private final StoredTask task;
     private final Hold hold;
 
-    private LiveTask(Source source, Pair scout, StoredTask task) {
+    LiveTask(Source source, Pair scout, StoredTask task) {
         this.source = source;
         this.scout = scout;
         this.task = task;
@@ -62,6 +62,13 @@ final class LiveTask {
 
     boolean runs() {
         return TaskStatus.isAttended(scout.target(), task.name());
+    }
+
+    /** A replicator that has just started stores its status within a second or two. */
+    void awaitSignOfLife() throws InterruptedException {
+        for (int polls = 0; polls < POLLS_PER_REPORT && !runs(); polls++) {
+            Thread.sleep(POLL_MILLIS);
+        }
     }
 
     /** The end of the binlog, if the target has all up to there. */

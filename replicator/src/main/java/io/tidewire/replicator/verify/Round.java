@@ -70,7 +70,7 @@ final class Round {
             if (!live || (e instanceof ServerError error && error.denied())) {
                 throw e;
             }
-            return otherwise.apply(new Verdict(List.of(String.valueOf(e.getMessage())), 0, 0, true));
+            return otherwise.apply(new Verdict(List.of(String.valueOf(e.getMessage())), 0, 0, true, false));
         }
     }
 

@@ -121,6 +121,7 @@ final class TableComparison {
         boolean inSnapshots = Stream.of(original, twin)
                 .allMatch(table -> table.entry().kind() == Entry.Kind.TABLE
                         && !table.entry().lacksTransactions());
-        return new Verdict(findings, rows, inSnapshots ? 0 : done.get(0).fingerprint(), false);
+        return new Verdict(
+                findings, rows, inSnapshots ? 0 : done.get(0).fingerprint(), false, findings.size() == earlier.size());
     }
 }

@@ -9,6 +9,7 @@ import io.tidewire.replicator.schema.Routes;
 import io.tidewire.replicator.schema.Rules;
 import io.tidewire.replicator.schema.Selection;
 import io.tidewire.replicator.schema.TableName;
+import io.tidewire.replicator.server.RetryException;
 import io.tidewire.replicator.server.ServerUrl;
 import io.tidewire.replicator.server.StopException;
 import io.tidewire.replicator.source.Position;
@@ -17,6 +18,7 @@ import io.tidewire.replicator.source.SourceChecks;
 import io.tidewire.replicator.state.Notebook;
 import io.tidewire.replicator.state.Ownership;
 import io.tidewire.replicator.state.StateFormat;
+import io.tidewire.replicator.state.StoredTask;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -24,6 +26,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.TreeSet;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
@@ -45,6 +48,8 @@ public final class Verifier {
     private final long format;
     private final List<String> databases;
     private final Estimates estimates;
+    private final Set<TableName> withOtherRows = new TreeSet<>();
+    private int mostWorkers = Workers.MOST;
     private int objects;
     private int different;
     private int undecided;
@@ -80,17 +85,48 @@ public final class Verifier {
         }
     }
 
+    /**
+     * Compares the tables of a running task on one connection to each server.
+     *
+     * @return the source's names of the tables whose rows differ or could not be compared
+     */
+    public static Set<TableName> tablesWithOtherRows(Source source, ServerUrl targetUrl, String task)
+            throws InterruptedException {
+        Supplier<Pair> opener = () -> Pair.open(source.url(), targetUrl);
+        try (Pair scout = opener.get()) {
+            Verifier verifier = new Verifier(source, scout, opener, LOG::debug);
+            verifier.mostWorkers = 1;
+            List<TableName> names = verifier.names(
+                    name -> LOG.warn("{} ignores some events, so it cannot be compared and may lack changes", name));
+            // A view has no rows of its own, and may have been left out.
+            source.entries(scout.source(), source.databases(scout.source())).stream()
+                    .filter(entry -> entry.kind() == Entry.Kind.VIEW)
+                    .map(Entry::name)
+                    .forEach(names::remove);
+            LiveTask live = new LiveTask(source, scout, StoredTask.require(scout.target(), task));
+            live.awaitSignOfLife();
+            if (!live.runs() || !verifier.compareLive(live, names).isEmpty()) {
+                throw new RetryException(
+                        "The status of task " + task + " is out of date, so the task cannot be held for a comparison.");
+            }
+            return verifier.withOtherRows;
+        }
+    }
+
     private boolean run() throws InterruptedException {
         if (databases.isEmpty()) {
             throw new StopException(
                     "No database of the source matches " + source.selection() + ", so there is nothing to compare.");
         }
-        List<TableName> names = names();
+        List<TableName> names = names(name -> report.accept(
+                name + ": not compared, as it ignores " + source.rules().ignoredFor(source.normal(name))));
         for (LiveTask task : format < 4 ? List.<LiveTask>of() : LiveTask.all(source, scout)) {
-            compareLive(task, names.stream().filter(task::covers).toList());
+            List<TableName> left =
+                    compareLive(task, names.stream().filter(task::covers).toList());
             names.removeIf(task::covers);
+            names.addAll(left);
         }
-        look(names, new Workers(opener), false, this::conclude);
+        look(names, unaligned(), false, this::conclude);
         if (different > 0 && StateFormat.isHidden(scout.target())) {
             LOG.warn(
                     "Without SELECT on the target's tidewire database, what a task has left out or has yet to apply counts as a difference");
@@ -106,8 +142,8 @@ public final class Verifier {
         return different == 0;
     }
 
-    /** The source's names for all that either server has. */
-    private List<TableName> names() {
+    /** The source's names for all that either server has. Those that ignore events go to the consumer instead. */
+    private List<TableName> names(Consumer<TableName> ignoring) {
         List<TableName> names =
                 new ArrayList<>(source.entries(scout.source(), source.databases(scout.source())).stream()
                         .map(Entry::name)
@@ -126,7 +162,7 @@ public final class Verifier {
         names.removeIf(name -> {
             Set<Ignore.Event> ignored = source.rules().ignoredFor(source.normal(name));
             if (!ignored.isEmpty()) {
-                report.accept(name + ": not compared, as it ignores " + ignored);
+                ignoring.accept(name);
             }
             return !ignored.isEmpty();
         });
@@ -154,8 +190,12 @@ public final class Verifier {
         return notes;
     }
 
-    /** A difference counts if the source was quiet and all was applied, or once two aligned looks show it. */
-    private void compareLive(LiveTask task, List<TableName> names) throws InterruptedException {
+    /**
+     * A difference counts if the source was quiet and all was applied, or once two aligned looks show it.
+     *
+     * @return the tables that are left because the task has ended meanwhile
+     */
+    private List<TableName> compareLive(LiveTask task, List<TableName> names) throws InterruptedException {
         List<TableName> left = new ArrayList<>(names);
         Map<TableName, Verdict> earlier = new HashMap<>();
         String obstacle = "it keeps changing, and no snapshot holds it still";
@@ -163,7 +203,7 @@ public final class Verifier {
             try {
                 Optional<Position> quiet = round == 0 ? task.caughtUpAt() : Optional.empty();
                 Map<TableName, Verdict> doubtful =
-                        doubtful(left, quiet.isPresent() ? new Workers(opener) : aligned(task, left));
+                        doubtful(left, quiet.isPresent() ? unaligned() : aligned(task, left));
                 boolean exact = quiet.filter(task::isStillAt).isPresent();
                 left.clear();
                 doubtful.forEach((name, verdict) -> {
@@ -182,24 +222,28 @@ public final class Verifier {
             }
         }
         if (!task.runs()) {
-            look(left, new Workers(opener), false, this::conclude);
-            return;
+            return left;
         }
-        for (Map.Entry<TableName, Verdict> doubt :
-                doubtful(left, new Workers(opener)).entrySet()) {
+        for (Map.Entry<TableName, Verdict> doubt : doubtful(left, unaligned()).entrySet()) {
             objects++;
             undecided++;
+            withOtherRows.add(doubt.getKey());
             report.accept(doubt.getKey() + ": cannot be compared: "
                     + (doubt.getValue().disturbed()
                             ? doubt.getValue().findings().get(0)
                             : obstacle));
         }
+        return List.of();
+    }
+
+    private Workers unaligned() {
+        return new Workers(opener, mostWorkers);
     }
 
     private Workers aligned(LiveTask task, List<TableName> names) throws InterruptedException {
         boolean large =
                 Estimates.areMany(names.stream().mapToLong(estimates::rows).sum());
-        return new Workers(task.align(large ? Workers.MOST : 1, opener));
+        return new Workers(task.align(large ? mostWorkers : 1, opener));
     }
 
     /** Reports the tables that are equal, and gives the others. */
@@ -218,6 +262,9 @@ public final class Verifier {
     private void conclude(TableName name, Verdict verdict) {
         objects++;
         rows += verdict.rows();
+        if (!verdict.rowsAgree()) {
+            withOtherRows.add(name);
+        }
         different += verdict.findings().isEmpty() ? 0 : 1;
         (verdict.findings().isEmpty() ? List.of("equal") : verdict.findings())
                 .forEach(finding -> report.accept(name + ": " + finding));

@@ -27,9 +27,9 @@ final class Workers implements AutoCloseable {
     private final @Nullable Supplier<Pair> opener;
 
     /** Each chunk gets snapshots of its own. */
-    Workers(Supplier<Pair> opener) {
+    Workers(Supplier<Pair> opener, int count) {
         this.opener = opener;
-        vacancies = new Semaphore(MOST);
+        vacancies = new Semaphore(count);
     }
 
     /** All chunks are read in the snapshots that these have. */

@@ -1,0 +1,146 @@
+package io.tidewire.replicator.ddl;
+
+import io.tidewire.core.sql.Tokens;
+import io.tidewire.replicator.binlog.BinlogReader;
+import io.tidewire.replicator.schema.Catalog;
+import io.tidewire.replicator.schema.CopyAgain;
+import io.tidewire.replicator.schema.Index;
+import io.tidewire.replicator.schema.Notes;
+import io.tidewire.replicator.schema.TableClauses;
+import io.tidewire.replicator.schema.TableName;
+import io.tidewire.replicator.schema.TargetTable;
+import io.tidewire.replicator.server.Session;
+import io.tidewire.replicator.server.StopException;
+import io.tidewire.replicator.source.Position;
+import io.tidewire.replicator.source.Source;
+import io.tidewire.replicator.source.SourceStatement;
+import io.tidewire.replicator.target.Target;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Predicate;
+
+/**
+ * Finds the indexes that a DDL has dropped on the source without naming them. A server makes an index by itself for a
+ * foreign key that has none, and drops it when a later index or key can serve in its place. Nothing shows that an index is
+ * of that kind, and a copy makes it an ordinary one, so the source is asked whether it still has it.
+ */
+final class ImplicitIndexes {
+    /** The words of a later DDL that may be why the source lacks an index now. */
+    private static final String[] MAY_REMOVE = {
+        "DROP", "RENAME", "REPLACE", "KEY", "INDEX", "UNIQUE", "REFERENCES", "CHANGE"
+    };
+
+    private final Source source;
+    private final Target target;
+
+    ImplicitIndexes(Source source, Target target) {
+        this.source = source;
+        this.target = target;
+    }
+
+    /** Takes an ALTER TABLE, and the position after it. */
+    List<Index> droppedBy(SourceStatement alter, Position end) {
+        List<Tokens> clauses = TableClauses.of(alter.classified()).others();
+        List<List<String>> foreign = addedKeys(alter, clauses, true);
+        List<List<String>> added = addedKeys(alter, clauses, false);
+        if (added.isEmpty()) {
+            return List.of();
+        }
+        TableName name = alter.tables().get(0);
+        TargetTable table = target.table(name);
+        List<Index> dropped = new ArrayList<>();
+        for (Index index : table.definition().indexes()) {
+            boolean known = table.notes().marks(Notes.Kind.IMPLICIT_INDEX).stream()
+                    .anyMatch(mark -> mark.name().equalsIgnoreCase(index.name()));
+            if (known
+                    || index.unique()
+                    || index.prefixes().stream().anyMatch(prefix -> prefix > 0)
+                    || mentions(alter, index)
+                    || added.stream().noneMatch(index::isStartOf)) {
+                continue;
+            }
+            boolean likely = foreign.stream().anyMatch(index::isStartOf)
+                    || target.keys().of(name).stream()
+                            .anyMatch(key -> key.columns().equals(index.columns()));
+            Optional<Boolean> kept = isKept(alter.tables().get(alter.tables().size() - 1), index, end);
+            if (kept.isEmpty() && likely) {
+                throw new CopyAgain(
+                        alter.tables(),
+                        "the source may have replaced its index " + index.name()
+                                + ", and later DDL hides whether it did");
+            }
+            if (kept.equals(Optional.of(false))) {
+                dropped.add(index);
+            }
+        }
+        return dropped;
+    }
+
+    private static List<List<String>> addedKeys(SourceStatement alter, List<Tokens> clauses, boolean onlyForeign) {
+        List<List<String>> keys = new ArrayList<>();
+        for (Tokens clause : clauses) {
+            Tokens in = clause.copy();
+            boolean declares =
+                    in.peek().is("PRIMARY", "UNIQUE", "KEY", "INDEX", "FOREIGN", "CONSTRAINT") && !in.has("CHECK");
+            if (declares && (!onlyForeign || in.has("FOREIGN"))) {
+                while (!in.atEnd() && !in.sees("(")) {
+                    in.next();
+                }
+                keys.add(in.group().items().stream()
+                        .map(part -> alter.decode(part.peek().value()))
+                        .toList());
+            }
+        }
+        return keys;
+    }
+
+    /** Whether a statement drops, renames or alters the index by its name, which shows that the index was there. */
+    private static boolean mentions(SourceStatement statement, Index index) {
+        for (Tokens in = statement.classified().tokens(); !in.atEnd(); ) {
+            if (in.next().is("DROP", "RENAME", "ALTER")
+                    && in.peek().is("INDEX", "KEY")
+                    && statement.decode(in.peek(1).value()).equalsIgnoreCase(index.name())) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    /** Whether the source had the index at a position. Empty if DDL since then leaves that open. */
+    private Optional<Boolean> isKept(TableName onTarget, Index index, Position position) {
+        TableName table = source.rules().routes().toSource(onTarget).orElse(onTarget);
+        boolean hasNow;
+        Position now;
+        try (Session session = source.connect()) {
+            session.doing("reading the indexes of " + table);
+            hasNow = new Catalog(session)
+                    .indexes(table).stream()
+                            .anyMatch(other -> other.name().equalsIgnoreCase(index.name())
+                                    && other.isStartOf(index.columns())
+                                    && index.isStartOf(other.columns()));
+            now = source.end(session);
+        }
+        if (hasNow) {
+            return Optional.of(true);
+        }
+        Predicate<SourceStatement> bears = ddl -> !ddl.writesUnseen()
+                && (ddl.isOnDatabase()
+                        ? ddl.namedDatabase().equals(table.database())
+                        : ddl.tables().contains(table))
+                && ddl.classified().tokens().toList().stream().anyMatch(token -> token.is(MAY_REMOVE));
+        try {
+            Optional<SourceStatement> next = BinlogReader.firstBetween(
+                            source,
+                            position,
+                            now,
+                            later -> later.statements().stream().anyMatch(bears))
+                    .flatMap(later -> later.statements().stream().filter(bears).findFirst());
+            return next.isEmpty()
+                    ? Optional.of(false)
+                    : next.filter(ddl -> mentions(ddl, index)).map(ddl -> true);
+        } catch (StopException purged) {
+            return Optional.empty();
+        }
+    }
+}

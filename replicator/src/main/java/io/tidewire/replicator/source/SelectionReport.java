@@ -1,0 +1,95 @@
+package io.tidewire.replicator.source;
+
+import io.tidewire.replicator.schema.Catalog;
+import io.tidewire.replicator.schema.Routes;
+import io.tidewire.replicator.schema.Selection;
+import io.tidewire.replicator.schema.TableName;
+import io.tidewire.replicator.server.Grants;
+import io.tidewire.replicator.server.Session;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
+/** Compares a task's patterns with what the source has, so that a misspelled one leaves nothing behind unnoticed. */
+public final class SelectionReport {
+    private final Source source;
+    private final Session session;
+    private final List<String> databases;
+    private final Map<String, List<TableName>> tables = new HashMap<>();
+
+    public SelectionReport(Source source, Session session) {
+        this.source = source;
+        this.session = session;
+        session.doing("listing databases and tables");
+        databases = new Catalog(session)
+                .databases().stream()
+                        .map(database -> source.normal(database.name()))
+                        .filter(name -> !Selection.isSystem(name))
+                        .toList();
+    }
+
+    /** A sentence for each include that matches nothing. */
+    public List<String> idleIncludes() {
+        return source.selection().includes().stream()
+                .filter(glob -> !matchesAny(glob))
+                .map(glob ->
+                        "--include '" + glob + "' matches nothing on the source, or nothing that this account can see.")
+                .toList();
+    }
+
+    /** A sentence for each exclude that matches nothing. It may be meant for tables that come and go. */
+    public List<String> idleExcludes() {
+        return source.selection().excludes().stream()
+                .filter(glob -> !matchesAny(glob))
+                .map(glob -> "--exclude '" + glob + "' matches nothing on the source now.")
+                .toList();
+    }
+
+    /** A sentence for each rename that names a column, as far as the source's tables tell. */
+    public List<String> columnRenames() {
+        return source.rules()
+                .routes()
+                .lines()
+                .lines()
+                .map(Routes.Rename::parse)
+                .filter(rename -> rename.from().name().contains(".")
+                        && !tablesOf(rename.from().database()).contains(rename.from()))
+                .map(rename -> "--rename '" + rename + "' names no table of the source. Columns cannot be renamed.")
+                .toList();
+    }
+
+    /** A sentence on the databases that the task does not cover, and one if the account may not see them all. */
+    public List<String> unselected() {
+        List<String> sentences = new ArrayList<>();
+        List<String> left = databases.stream()
+                .filter(name -> !source.selection().hasDatabase(name))
+                .toList();
+        if (!left.isEmpty()) {
+            sentences.add("These databases of the source are not selected, and stay behind: " + String.join(", ", left)
+                    + ".");
+        }
+        Grants grants = new Grants(session);
+        if (!grants.hasGlobally("SHOW DATABASES") && !grants.hasGlobally("SELECT")) {
+            sentences.add(
+                    "The source may have more unselected databases, which this account cannot see without SHOW DATABASES.");
+        }
+        return sentences;
+    }
+
+    private boolean matchesAny(Selection.Glob glob) {
+        return databases.stream()
+                .filter(glob::matchesDatabase)
+                .anyMatch(database ->
+                        glob.table().equals("*") || tablesOf(database).stream().anyMatch(glob::matches));
+    }
+
+    private List<TableName> tablesOf(String database) {
+        return tables.computeIfAbsent(
+                database,
+                name -> new Catalog(session)
+                        .entries(name).stream()
+                                .map(entry -> source.normal(entry.name()))
+                                .toList());
+    }
+}
