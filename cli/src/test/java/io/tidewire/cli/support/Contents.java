@@ -9,6 +9,7 @@ import com.fasterxml.jackson.databind.ObjectMapper;
 import io.tidewire.testkit.Server;
 import java.io.IOException;
 import java.math.BigDecimal;
+import java.nio.charset.Charset;
 import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -145,13 +146,17 @@ final class Contents {
 
     /** One char for each byte that the server sent. */
     private static List<List<String>> query(Statement statement, String sql) throws SQLException {
+        return query(statement, sql, ISO_8859_1);
+    }
+
+    static List<List<String>> query(Statement statement, String sql, Charset charset) throws SQLException {
         List<List<String>> rows = new ArrayList<>();
         try (ResultSet result = statement.executeQuery(sql)) {
             while (result.next()) {
                 List<String> row = new ArrayList<>();
                 for (int i = 1; i <= result.getMetaData().getColumnCount(); i++) {
                     byte[] cell = result.getBytes(i);
-                    row.add(cell == null ? null : new String(cell, ISO_8859_1));
+                    row.add(cell == null ? null : new String(cell, charset));
                 }
                 rows.add(row);
             }

@@ -23,6 +23,7 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.UUID;
 import java.util.stream.Stream;
@@ -213,9 +214,17 @@ public final class Task implements AutoCloseable {
     /** Compares both sides with the tests' own code. */
     public void assertEqual() {
         for (String name : List.of(database, database + "_2")) {
-            assertThat(Contents.of(target, name, source.kind() == target.kind()))
-                    .as("database " + name + " on the target")
-                    .containsExactlyInAnyOrderEntriesOf(Contents.of(source, name, source.kind() == target.kind()));
+            Map<String, List<String>> original = Contents.of(source, name, source.kind() == target.kind());
+            Map<String, List<String>> copy = Contents.of(target, name, source.kind() == target.kind());
+            assertThat(copy.keySet()).as("database " + name + " on the target").isEqualTo(original.keySet());
+            original.forEach((part, lines) -> assertThat(copy.get(part))
+                    .as(name + "." + part + " on the target")
+                    .containsExactlyElementsOf(lines));
+            if (source.kind() != target.kind()) {
+                assertThat(Definitions.differences(source, target, name))
+                        .as("definitions in " + name)
+                        .isEmpty();
+            }
         }
     }
 
