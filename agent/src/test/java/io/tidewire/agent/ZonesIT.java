@@ -89,4 +89,16 @@ class ZonesIT {
                 .asString()
                 .contains("setDefault(Asia/Shanghai) by io.tidewire.agent.probe.ZoneTrials.changeLate(");
     }
+
+    @Test
+    void aZoneThatIsSetByPropertyShiftsNothing() throws Exception {
+        String url = NEWEST.url(App.server(ServerKind.MARIADB, SHANGHAI));
+        for (String scenario : List.of("zone-property", "zone-property-alone")) {
+            assertThat(NEWEST.run("", "UTC", scenario, url).trials())
+                    .as(scenario)
+                    .hasSize(2)
+                    .allSatisfy((trial, outcome) ->
+                            assertThat(outcome).contains("refuses", "option timezone=Asia/Shanghai"));
+        }
+    }
 }

@@ -22,6 +22,19 @@ public final class ZoneHold {
     /** The zone that the application last asked for, if that is another. */
     private volatile @Nullable ZoneId requested;
 
+    private volatile Property property = new Property("", null);
+
+    /** A value of user.timezone. */
+    private static final class Property {
+        final String name;
+        final @Nullable ZoneId otherZone;
+
+        Property(String name, @Nullable ZoneId otherZone) {
+            this.name = name;
+            this.otherZone = otherZone;
+        }
+    }
+
     private ZoneHold(@Nullable ZoneId named, ZoneId was) {
         this.named = named != null;
         zone = named == null ? ZoneOffset.UTC : named;
@@ -62,14 +75,19 @@ public final class ZoneHold {
     @Nullable
     ZoneId displaced() {
         ZoneId asked = requested;
-        return asked != null ? asked : original;
+        if (asked != null) {
+            return asked;
+        }
+        // The JVM reads the property when it first needs a zone, which without the agent may be after main has set it.
+        ZoneId other = otherInProperty();
+        return other != null ? other : original;
     }
 
-    /** Takes note of a call to TimeZone.setDefault. */
+    /** Takes note of a call to TimeZone.setDefault. Null would make the JVM read user.timezone again. */
     public void ignore(@Nullable TimeZone asked) {
-        ZoneId other = asked == null ? zone : idOf(asked);
-        requested = agree(zone, other) ? null : other;
-        if (requested != null) {
+        ZoneId other = asked == null ? otherInProperty() : unlessHeld(idOf(asked));
+        requested = other;
+        if (other != null) {
             Counters.ZONE_CHANGES_IGNORED.increment();
             String caller = Stream.of(new Throwable().getStackTrace())
                     .filter(frame -> !frame.getClassName()
@@ -82,6 +100,21 @@ public final class ZoneHold {
                     "ignored TimeZone.setDefault(" + nameOf(other) + ") by " + caller + ", as the zone is held at "
                             + nameOf(zone) + ".");
         }
+    }
+
+    /** The zone that user.timezone names, if the application has set it to another. Statements ask, so the answer is kept. */
+    private @Nullable ZoneId otherInProperty() {
+        String name = System.getProperty("user.timezone", "");
+        Property seen = property;
+        if (!seen.name.equals(name)) {
+            seen = new Property(name, name.isEmpty() ? null : unlessHeld(idOf(TimeZone.getTimeZone(name))));
+            property = seen;
+        }
+        return seen.otherZone;
+    }
+
+    private @Nullable ZoneId unlessHeld(ZoneId other) {
+        return agree(zone, other) ? null : other;
     }
 
     /** An application's own TimeZone can have any name. */

@@ -44,6 +44,12 @@ public final class Probe {
             case "zones":
                 ZoneTrials.run();
                 break;
+            case "zone-property":
+                ZoneTrials.changeByProperty(true);
+                break;
+            case "zone-property-alone":
+                ZoneTrials.changeByProperty(false);
+                break;
             case "late-zone":
                 ZoneTrials.changeLate();
                 break;

@@ -52,6 +52,16 @@ final class ZoneTrials {
         Probe.start("late", () -> hoursOff(Probe.connect("")));
     }
 
+    static void changeByProperty(boolean resetsDefault) throws Exception {
+        Connection early = Probe.connect("");
+        System.setProperty("user.timezone", "Asia/Shanghai");
+        if (resetsDefault) {
+            TimeZone.setDefault(null);
+        }
+        Probe.start("early", () -> hoursOff(early));
+        Probe.start("late", () -> hoursOff(Probe.connect("")));
+    }
+
     private static String hoursOff(Connection connection) throws SQLException {
         Set<String> offsets = new TreeSet<>();
         for (long instant : INSTANTS) {
