@@ -6,6 +6,7 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.tidewire.cli.support.Bank;
 import io.tidewire.cli.support.FaultyLink;
+import io.tidewire.cli.support.Replicas;
 import io.tidewire.cli.support.Route;
 import io.tidewire.cli.support.Task;
 import io.tidewire.cli.support.Tidewire;
@@ -21,41 +22,6 @@ import org.junit.jupiter.params.provider.EnumSource;
 
 /** A task follows a promoted replica by GTID, and refuses a server that lacks what the target has. */
 class FailoverTest {
-    private static void replicate(Server primary, Server replica) {
-        boolean old = replica.kind() == ServerKind.MARIADB || replica.version().startsWith("5.");
-        String link =
-                "CHANGE MASTER TO MASTER_HOST='127.0.0.1', MASTER_PORT=%d, MASTER_USER='root', MASTER_PASSWORD='%s', "
-                                .formatted(primary.port(), primary.password())
-                        + (replica.kind() == ServerKind.MARIADB
-                                ? "MASTER_USE_GTID=slave_pos"
-                                : "MASTER_AUTO_POSITION=1");
-        if (replica.kind() == ServerKind.MARIADB) {
-            replica.execute(
-                    "RESET MASTER", "SET GLOBAL gtid_slave_pos = '" + primary.value("SELECT @@gtid_binlog_pos") + "'");
-        } else {
-            replica.execute(
-                    replica.version().matches("(5|8\\.0)\\..*") ? "RESET MASTER" : "RESET BINARY LOGS AND GTIDS",
-                    "SET GLOBAL gtid_purged = '" + primary.value("SELECT @@gtid_executed") + "'");
-        }
-        replica.execute(
-                old
-                        ? link
-                        : link.replace("CHANGE MASTER", "CHANGE REPLICATION SOURCE")
-                                        .replace("MASTER_", "SOURCE_") + ", GET_SOURCE_PUBLIC_KEY=1");
-        replica.execute("FLUSH BINARY LOGS", "START " + noun(replica));
-    }
-
-    private static String noun(Server replica) {
-        return replica.version().startsWith("5.") ? "SLAVE" : "REPLICA";
-    }
-
-    private static void awaitReplica(Server primary, Server replica) throws InterruptedException {
-        String position = "SELECT @@" + (primary.kind() == ServerKind.MARIADB ? "gtid_binlog_pos" : "gtid_executed");
-        while (!replica.value(position).equals(primary.value(position))) {
-            Thread.sleep(20);
-        }
-    }
-
     @ParameterizedTest
     @EnumSource(names = {"MARIADB", "MYSQL"})
     void aPromotedReplica(ServerKind kind) throws Exception {
@@ -65,7 +31,7 @@ class FailoverTest {
         Server target = Route.MARIADB_TO_MARIADB.target();
         try (Server primary = Servers.start(kind, "UTC");
                 Server replica = Servers.start(kind, "UTC", "--log-slave-updates")) {
-            replicate(primary, replica);
+            Replicas.start(primary, replica);
             for (Server server : List.of(primary, replica)) {
                 server.execute(
                         "SET sql_log_bin = 0",
@@ -77,13 +43,13 @@ class FailoverTest {
             task.catchUp();
 
             // The replica lacks a transaction that the target has.
-            awaitReplica(primary, replica);
-            replica.execute("STOP " + noun(replica));
+            Replicas.await(primary, replica);
+            replica.execute("STOP " + Replicas.noun(replica));
             task.onSource("INSERT INTO ledger VALUES (0, 0);");
             task.catchUp();
             assertThatThrownBy(() -> task.catchUpBetween(replica.url(), target.url()))
                     .hasMessageContaining("lacks transactions that the target has");
-            replica.execute("START " + noun(replica));
+            replica.execute("START " + Replicas.noun(replica));
 
             try (FaultyLink address = new FaultyLink(primary.host(), primary.port());
                     JavaProcess replicator = Tidewire.start(task.arguments(
@@ -91,8 +57,8 @@ class FailoverTest {
                 task.awaitCaughtUp(replicator);
                 address.moveTo(Servers.freePort());
                 task.onSource("UPDATE account SET balance = balance + 1;\nALTER TABLE ledger ADD INDEX (amount);");
-                awaitReplica(primary, replica);
-                replica.execute("STOP " + noun(replica));
+                Replicas.await(primary, replica);
+                replica.execute("STOP " + Replicas.noun(replica));
                 primary.close();
                 address.moveTo(replica.port());
                 try (Task promoted = new Task(replica, target, task.database)) {
@@ -134,6 +100,38 @@ class FailoverTest {
                     "INSERT INTO stranger.t VALUES (2)");
             assertThatThrownBy(() -> task.catchUpBetween(stranger.url(), target.url()))
                     .hasMessageContaining("is another server");
+        }
+    }
+
+    @Test
+    void aCopyAfterAFailoverToALaterRelease() throws Exception {
+        assumeTrue(
+                Servers.hasOldMysql() && Servers.isLocal(ServerKind.MYSQL),
+                "This needs a local MySQL 8.4, and MySQL 8.0.20 in " + Servers.OLD_MYSQL);
+        Server target = Route.MARIADB_TO_MARIADB.target();
+        try (Server primary = Servers.startOldMysql();
+                Server replica = Servers.start(ServerKind.MYSQL, "UTC");
+                FaultyLink address = new FaultyLink(primary.host(), primary.port())) {
+            Replicas.start(primary, replica);
+            primary.execute(
+                    "CREATE USER reader IDENTIFIED BY 'pw'",
+                    "GRANT SELECT, SHOW VIEW, RELOAD, REPLICATION SLAVE, REPLICATION CLIENT ON *.* TO reader");
+            Task task = new Task(primary, target, "upgraded");
+            task.onSource(Bank.TABLES);
+            try (JavaProcess replicator = Tidewire.start(
+                    task.arguments("replicate", "mysql://reader:pw@127.0.0.1:" + address.port(), target.url()))) {
+                task.awaitCaughtUp(replicator);
+                Replicas.await(primary, replica);
+                replica.execute("STOP REPLICA");
+                address.moveTo(replica.port());
+                try (Task promoted = new Task(replica, target, task.database)) {
+                    promoted.awaitCaughtUp(replicator);
+                    promoted.onTarget("DELETE FROM account;");
+                    promoted.order("recopy", "--table", task.database + ".account");
+                    promoted.awaitCaughtUp(replicator);
+                    promoted.assertEqual();
+                }
+            }
         }
     }
 }

@@ -22,16 +22,22 @@ record BinaryProvider(ServerKind kind, Path binary, Map<String, String> environm
 
     /** The binary that the kind's environment variable or the PATH names. */
     static Optional<Provider> find(ServerKind kind) {
-        String named = System.getenv(kind.variable);
-        if (named != null && !named.isEmpty()) {
-            if (!Files.isExecutable(Path.of(named))) {
-                throw new NoServerException(kind.variable + " names " + named + ", which is not an executable file");
-            }
-            return Optional.of(new BinaryProvider(kind, Path.of(named).toAbsolutePath(), Map.of()));
+        return named(kind, kind.variable)
+                .or(() -> Programs.find(kind.binary)
+                        .filter(binary -> kind != ServerKind.MYSQL || !isMariadb(binary))
+                        .map(binary -> new BinaryProvider(kind, binary, Map.of())));
+    }
+
+    /** The binary that an environment variable names, if that is set. */
+    static Optional<Provider> named(ServerKind kind, String variable) {
+        String named = System.getenv(variable);
+        if (named == null || named.isEmpty()) {
+            return Optional.empty();
         }
-        return Programs.find(kind.binary)
-                .filter(binary -> kind != ServerKind.MYSQL || !isMariadb(binary))
-                .map(binary -> new BinaryProvider(kind, binary, Map.of()));
+        if (!Files.isExecutable(Path.of(named))) {
+            throw new NoServerException(variable + " names " + named + ", which is not an executable file");
+        }
+        return Optional.of(new BinaryProvider(kind, Path.of(named).toAbsolutePath(), Map.of()));
     }
 
     /** MariaDB's packages install a mysqld too. */

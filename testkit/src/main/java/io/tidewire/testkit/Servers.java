@@ -13,6 +13,9 @@ import java.util.concurrent.ThreadLocalRandom;
 
 /** Starts real servers: from a binary of this machine, else in a container, else from Debian's packages. */
 public final class Servers {
+    /** The environment variable that names a mysqld of release 8.0.20. */
+    public static final String OLD_MYSQL = "TIDEWIRE_MYSQLD_8_0";
+
     private static final Map<ServerKind, Optional<Provider>> PROVIDERS = new EnumMap<>(ServerKind.class);
 
     private Servers() {}
@@ -39,7 +42,20 @@ public final class Servers {
      * @param options more options for MySQL or MariaDB, which override ours, or lines of TiDB's configuration file
      */
     public static Server start(ServerKind kind, String zone, String... options) {
-        Provider provider = provider(kind).orElseThrow(() -> new NoServerException(howToGet(kind)));
+        return start(provider(kind).orElseThrow(() -> new NoServerException(howToGet(kind))), kind, zone, options);
+    }
+
+    /** Whether {@link #startOldMysql} can work. */
+    public static boolean hasOldMysql() {
+        return BinaryProvider.named(ServerKind.MYSQL, OLD_MYSQL).isPresent();
+    }
+
+    /** Starts the MySQL 8.0.20 that {@link #OLD_MYSQL} names, for the tests of what differs in early releases. */
+    public static Server startOldMysql(String... options) {
+        return start(BinaryProvider.named(ServerKind.MYSQL, OLD_MYSQL).orElseThrow(), ServerKind.MYSQL, "UTC", options);
+    }
+
+    private static Server start(Provider provider, ServerKind kind, String zone, String... options) {
         List<String> all = new ArrayList<>(List.of(
                 "--server-id=" + ThreadLocalRandom.current().nextInt(1, 1_000_000),
                 "--log-bin=binlog",

@@ -103,18 +103,42 @@ public final class Task implements AutoCloseable {
 
     public void catchUpBetween(String sourceUrl, String targetUrl, String... excludedTables)
             throws InterruptedException {
-        new Replicator(new Replicator.Settings(
-                        ServerUrl.parse(sourceUrl),
-                        ServerUrl.parse(targetUrl),
-                        database,
-                        selection(excludedTables),
-                        rules,
-                        start,
-                        true,
-                        new SpoolSettings(Tidewire.SPOOLS, 1L << 30),
-                        writers,
-                        0))
-                .run();
+        replicator(sourceUrl, targetUrl, excludedTables).run();
+    }
+
+    /** A replicator for this JVM, which runs until it has caught up. */
+    public Replicator replicator(String sourceUrl, String targetUrl, String... excludedTables) {
+        return new Replicator(new Replicator.Settings(
+                ServerUrl.parse(sourceUrl),
+                ServerUrl.parse(targetUrl),
+                database,
+                selection(excludedTables),
+                rules,
+                start,
+                true,
+                new SpoolSettings(Tidewire.SPOOLS, 1L << 30),
+                writers,
+                0));
+    }
+
+    /** The URL of a source account that has only the privileges of the migration page. */
+    public String limitedSourceUrl() {
+        String account = database + "_reader";
+        source.execute(
+                "SET sql_log_bin = 0",
+                "CREATE USER IF NOT EXISTS " + account + " IDENTIFIED BY 'pw'",
+                "GRANT SELECT, SHOW VIEW ON " + database + ".* TO " + account,
+                "GRANT SELECT, SHOW VIEW ON " + database + "_2.* TO " + account,
+                "GRANT REPLICATION SLAVE, REPLICATION CLIENT, RELOAD ON *.* TO " + account);
+        return source.url().replaceFirst("root:.*@", account + ":pw@");
+    }
+
+    /** Runs tidewire check with the task's selection and these options. */
+    public Tidewire.Result check(String sourceUrl, String targetUrl, String... options) throws InterruptedException {
+        List<String> arguments = arguments("check", sourceUrl, targetUrl);
+        arguments.addAll(List.of("--task", database));
+        arguments.addAll(List.of(options));
+        return Tidewire.run(arguments);
     }
 
     /** The arguments of a tidewire command for this task. */
