@@ -1,15 +1,20 @@
 package io.tidewire.cli;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import com.fasterxml.jackson.databind.ObjectMapper;
+import io.tidewire.cli.support.Meddler;
 import io.tidewire.cli.support.Route;
 import io.tidewire.cli.support.Task;
 import io.tidewire.cli.support.Tidewire;
+import io.tidewire.replicator.Replicator;
 import io.tidewire.testkit.JavaProcess;
 import io.tidewire.testkit.Programs;
+import io.tidewire.testkit.Server;
+import io.tidewire.testkit.ServerKind;
 import io.tidewire.testkit.Servers;
 import java.net.Socket;
 import java.net.URI;
@@ -22,6 +27,9 @@ import java.sql.Connection;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.locks.LockSupport;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -131,6 +139,32 @@ class WatchingTest {
                         .contains(">copying<", "<progress", "<path d=\"M", ".&lt;img src=x onerror=alert(1)&gt;</td>")
                         .doesNotContain("><img", ".<img src=x onerror=alert(1)></td>");
             }
+        }
+    }
+
+    @Test
+    void aSourceWhoseClockIsBehindGivesNoFalseLagAfterARestart() throws Exception {
+        try (Server source = Servers.start(
+                        ServerKind.MARIADB, "UTC", "--init-connect=SET timestamp = UNIX_TIMESTAMP() - 100");
+                Task task = new Task(source, Route.MARIADB_TO_MARIADB.target(), "clock_behind");
+                Meddler link = new Meddler(source)) {
+            String account = task.limitedSourceUrl()
+                    .replace(":" + source.port(), link.url().replaceFirst(".*:", ":"));
+            task.onSource("CREATE TABLE t (n INT);");
+            task.catchUpBetween(account, task.targetUrl);
+            task.onSource("INSERT INTO t VALUES (0x7E57AB1E);");
+
+            // The row is held back, so the task goes round its loop before it has any transaction.
+            Replicator replicator = task.replicator(account, task.targetUrl);
+            AtomicLong lag = new AtomicLong(-1);
+            link.changeReplies(packet -> {
+                if (new String(packet, ISO_8859_1).contains("\036\253W~")) {
+                    LockSupport.parkNanos(TimeUnit.SECONDS.toNanos(3));
+                    lag.accumulateAndGet(replicator.vitals().lagSeconds().orElse(0), Math::max);
+                }
+            });
+            replicator.run();
+            assertThat(lag).hasValueBetween(0, 200);
         }
     }
 }
