@@ -91,6 +91,10 @@ public final class Session implements AutoCloseable {
             if (flavor() != Flavor.TIDB) {
                 keep("character_set_results=binary");
             }
+            if (flavor() == Flavor.MARIADB) {
+                // The cache gives a subquery's answer for 'e' to 'É' too, even where the subquery compares bytes.
+                keep("optimizer_switch='subquery_cache=off'");
+            }
             restoreSettings();
             limitSilence(0);
         } catch (RuntimeException e) {
