@@ -11,6 +11,7 @@ import io.tidewire.replicator.schema.CopyAgain;
 import io.tidewire.replicator.schema.Entry;
 import io.tidewire.replicator.schema.ForeignKey;
 import io.tidewire.replicator.schema.Ignore;
+import io.tidewire.replicator.schema.Index;
 import io.tidewire.replicator.schema.Notes;
 import io.tidewire.replicator.schema.TableName;
 import io.tidewire.replicator.schema.TableStop;
@@ -212,6 +213,7 @@ public final class DdlApplier {
                     attempt = attempt.at(Stage.SENT, attempt.part() + 1);
                 }
                 checkColumns();
+                checkIndexes();
                 checkRows();
             } catch (CopyAgain e) {
                 throw e;
@@ -284,6 +286,22 @@ public final class DdlApplier {
             List<Column> columns = target.catalog().columns(changed.get(changed.size() - 1));
             if (!columns.stream().map(Column::name).toList().equals(plan.columns())) {
                 throw new CopyAgain(changed, "the DDL has left other columns on the target than on the source");
+            }
+        }
+
+        /** MySQL and MariaDB drop an index that they made by themselves just when the source does, which settles the doubt. */
+        private void checkIndexes() {
+            List<TableName> changed = Planner.changedBy(statement);
+            for (Index index : plan.doubtfulIndexes()) {
+                if (target.catalog().indexes(changed.get(changed.size() - 1)).stream()
+                        .anyMatch(kept -> kept.name().equalsIgnoreCase(index.name())
+                                && !kept.unique()
+                                && kept.columns().size() == index.columns().size())) {
+                    throw new CopyAgain(
+                            changed,
+                            "the source may have replaced its index " + index.name()
+                                    + ", and later DDL hides whether it did");
+                }
             }
         }
 

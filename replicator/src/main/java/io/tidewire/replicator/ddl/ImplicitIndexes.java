@@ -3,7 +3,6 @@ package io.tidewire.replicator.ddl;
 import io.tidewire.core.sql.Tokens;
 import io.tidewire.replicator.binlog.BinlogReader;
 import io.tidewire.replicator.schema.Catalog;
-import io.tidewire.replicator.schema.CopyAgain;
 import io.tidewire.replicator.schema.Index;
 import io.tidewire.replicator.schema.Notes;
 import io.tidewire.replicator.schema.TableClauses;
@@ -31,6 +30,9 @@ final class ImplicitIndexes {
         "DROP", "RENAME", "REPLACE", "KEY", "INDEX", "UNIQUE", "REFERENCES", "CHANGE"
     };
 
+    /** The indexes that the source has dropped, and those for which later DDL hides whether it has. */
+    record Fates(List<Index> dropped, List<Index> doubtful) {}
+
     private final Source source;
     private final Target target;
 
@@ -40,16 +42,17 @@ final class ImplicitIndexes {
     }
 
     /** Takes an ALTER TABLE, and the position after it. */
-    List<Index> droppedBy(SourceStatement alter, Position end) {
+    Fates fatesIn(SourceStatement alter, Position end) {
         List<Tokens> clauses = TableClauses.of(alter.classified()).others();
         List<List<String>> foreign = addedKeys(alter, clauses, true);
         List<List<String>> added = addedKeys(alter, clauses, false);
         if (added.isEmpty()) {
-            return List.of();
+            return new Fates(List.of(), List.of());
         }
         TableName name = alter.tables().get(0);
         TargetTable table = target.table(name);
         List<Index> dropped = new ArrayList<>();
+        List<Index> doubtful = new ArrayList<>();
         for (Index index : table.definition().indexes()) {
             boolean known = table.notes().marks(Notes.Kind.IMPLICIT_INDEX).stream()
                     .anyMatch(mark -> mark.name().equalsIgnoreCase(index.name()));
@@ -65,16 +68,13 @@ final class ImplicitIndexes {
                             .anyMatch(key -> key.columns().equals(index.columns()));
             Optional<Boolean> kept = isKept(alter.tables().get(alter.tables().size() - 1), index, end);
             if (kept.isEmpty() && likely) {
-                throw new CopyAgain(
-                        alter.tables(),
-                        "the source may have replaced its index " + index.name()
-                                + ", and later DDL hides whether it did");
+                doubtful.add(index);
             }
             if (kept.equals(Optional.of(false))) {
                 dropped.add(index);
             }
         }
-        return dropped;
+        return new Fates(dropped, doubtful);
     }
 
     private static List<List<String>> addedKeys(SourceStatement alter, List<Tokens> clauses, boolean onlyForeign) {

@@ -2,6 +2,7 @@ package io.tidewire.replicator.ddl;
 
 import static java.util.Objects.requireNonNullElse;
 
+import io.tidewire.replicator.schema.Index;
 import io.tidewire.replicator.schema.Notes;
 import io.tidewire.replicator.schema.TableName;
 import java.util.List;
@@ -15,13 +16,20 @@ import java.util.stream.Stream;
  * @param columns the names that the statement's last table must have afterwards, or none if that needs no check
  * @param checks conditions on the first row of that table, or on aggregates, that show afterwards whether its rows are
  *     right; they hold in the time zone of the steps
+ * @param doubtfulIndexes those of that table which the source may have dropped by itself; one that the target keeps costs a copy
  */
-public record Plan(List<Step> steps, List<Noted> notes, List<String> columns, List<String> checks) {
+public record Plan(
+        List<Step> steps, List<Noted> notes, List<String> columns, List<String> checks, List<Index> doubtfulIndexes) {
     static final Plan NOTHING = of(List.of());
 
-    /** Format 5 stored no checks. */
+    /** Format 5 stored neither checks nor indexes. */
     public Plan {
         checks = requireNonNullElse(checks, List.of());
+        doubtfulIndexes = requireNonNullElse(doubtfulIndexes, List.of());
+    }
+
+    Plan(List<Step> steps, List<Noted> notes, List<String> columns, List<String> checks) {
+        this(steps, notes, columns, checks, List.of());
     }
 
     Plan(List<Step> steps, List<Noted> notes, List<String> columns) {
@@ -37,7 +45,16 @@ public record Plan(List<Step> steps, List<Noted> notes, List<String> columns, Li
 
     /** The same between other steps. */
     Plan between(List<Step> earlier, List<Step> later) {
-        return new Plan(Stream.of(earlier, steps, later).flatMap(List::stream).toList(), notes, columns, checks);
+        return new Plan(
+                Stream.of(earlier, steps, later).flatMap(List::stream).toList(),
+                notes,
+                columns,
+                checks,
+                doubtfulIndexes);
+    }
+
+    Plan doubting(List<Index> indexes) {
+        return new Plan(steps, notes, columns, checks, indexes);
     }
 
     /** The same after other steps. */

@@ -10,7 +10,6 @@ import io.tidewire.replicator.schema.Catalog;
 import io.tidewire.replicator.schema.CopyAgain;
 import io.tidewire.replicator.schema.Entry;
 import io.tidewire.replicator.schema.Ignore;
-import io.tidewire.replicator.schema.Index;
 import io.tidewire.replicator.schema.Notes;
 import io.tidewire.replicator.schema.Routes;
 import io.tidewire.replicator.schema.Table;
@@ -164,11 +163,10 @@ final class Planner {
     private Plan alter(SourceStatement statement, Position end) {
         SourceStatement alter =
                 statement.kind() == StatementKind.CHANGE_INDEX ? AlterTranslation.asAlter(statement) : statement;
-        List<Index> dropped = new ImplicitIndexes(source, target).droppedBy(alter, end);
-        if (dropped.isEmpty()) {
-            return translator.table(statement, List.of());
-        }
-        return translator.table(alter, dropped);
+        ImplicitIndexes.Fates fates = new ImplicitIndexes(source, target).fatesIn(alter, end);
+        return translator
+                .table(fates.dropped().isEmpty() ? statement : alter, fates.dropped())
+                .doubting(fates.doubtful());
     }
 
     private Plan withRename(SourceStatement alter, Plan plan) {
