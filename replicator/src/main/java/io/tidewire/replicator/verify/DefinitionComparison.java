@@ -38,6 +38,19 @@ final class DefinitionComparison {
         "ON", "COMMENT", "INVISIBLE", "CHECK", "AUTO_INCREMENT", "WITH", "WITHOUT"
     };
 
+    /** Functions that one kind of server prints under another name. */
+    private static final Map<String, String> SYNONYMS = Map.of(
+            "now",
+            "current_timestamp",
+            "curdate",
+            "current_date",
+            "curtime",
+            "current_time",
+            "ucase",
+            "upper",
+            "lcase",
+            "lower");
+
     private static final MathContext PRINTED_FLOAT = new MathContext(6);
 
     private final boolean sameRelease;
@@ -193,7 +206,8 @@ final class DefinitionComparison {
             if (literal.isPresent()) {
                 text.append(literal.get());
             } else if (!in.next().is("(", ")")) {
-                text.append(in.peek(-1).value().toLowerCase(Locale.ROOT));
+                String word = in.peek(-1).value().toLowerCase(Locale.ROOT);
+                text.append(SYNONYMS.getOrDefault(word, word));
             }
         }
         String value = basicPlane(Table.decode(text.toString())).replaceFirst("[\\x00 ]+$", "");
