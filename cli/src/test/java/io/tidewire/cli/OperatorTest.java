@@ -19,11 +19,6 @@ import org.junit.jupiter.params.provider.EnumSource;
 
 /** check, status, skip-ddl and replace-ddl, as an operator runs them. */
 class OperatorTest {
-    private static Tidewire.Result check(Task task, String sourceUrl, String targetUrl) throws InterruptedException {
-        List<String> arguments = task.arguments("check", sourceUrl, targetUrl);
-        arguments.addAll(List.of("--task", task.database));
-        return Tidewire.run(arguments);
-    }
 
     @Test
     void checkListsEveryProblemOfSettingsAndPrivileges() throws Exception {
@@ -40,7 +35,7 @@ class OperatorTest {
             task.source.execute("SET GLOBAL binlog_format = MIXED, GLOBAL binlog_expire_logs_seconds = 3600");
             Tidewire.Result result;
             try {
-                result = check(task, weak.apply(task.source.url()), weak.apply(task.targetUrl));
+                result = task.check(weak.apply(task.source.url()), weak.apply(task.targetUrl));
             } finally {
                 task.source.execute("SET GLOBAL binlog_format = ROW, GLOBAL binlog_expire_logs_seconds = 0");
             }
@@ -75,7 +70,7 @@ class OperatorTest {
                     CREATE TABLE bad_case (n INT);
                     CREATE TABLE bad_CASE (n INT);
                     """);
-            Tidewire.Result result = check(task, task.source.url(), task.targetUrl);
+            Tidewire.Result result = task.check(task.source.url(), task.targetUrl);
             assertThat(result.out().replace(task.database + ".", ""))
                     .contains(
                             "translation: fine: column v is varchar latin1_swedish_ci",
@@ -94,8 +89,7 @@ class OperatorTest {
                     .isEmpty();
 
             task.onSource("DROP TABLE bad_geo, bad_key, bad_row, bad_zero, bad_case;");
-            assertThat(check(task, task.source.url(), task.targetUrl).exitCode())
-                    .isZero();
+            assertThat(task.check(task.source.url(), task.targetUrl).exitCode()).isZero();
             task.catchUp();
             assertThat(task.order("status").out()).contains("fine: the default of x, the index words");
         }
@@ -106,11 +100,10 @@ class OperatorTest {
         try (Task task = Route.MARIADB_TO_MARIADB.newTask()) {
             task.onSource("CREATE TABLE t AS SELECT 1 n;");
             task.catchUp();
-            assertThat(check(task, task.source.url(), task.targetUrl).out()).startsWith("Ready");
+            assertThat(task.check(task.source.url(), task.targetUrl).out()).startsWith("Ready");
             task.onSource("DELETE FROM t;");
             task.purgeBinlog();
-            assertThat(check(task, task.source.url(), task.targetUrl).out())
-                    .contains("purged", "Not ready: 1 problem.");
+            assertThat(task.check(task.source.url(), task.targetUrl).out()).contains("purged", "Not ready: 1 problem.");
         }
     }
 
@@ -186,7 +179,9 @@ class OperatorTest {
             assertThatThrownBy(task::catchUp).hasMessageContainingAll("cannot hold column g", "replace-ddl");
             task.order("replace-ddl", "--sql", "ALTER TABLE t ADD g LONGBLOB");
             task.catchUp();
-            task.assertEqual();
+            task.assertEqualRows();
+            assertThat(task.targetValue("SHOW COLUMNS FROM @.t WHERE Type = 'longblob'"))
+                    .isEqualTo("g");
         }
     }
 }

@@ -100,8 +100,10 @@ final class Contents {
         }
         if (type.equals("json") && sizesJson) {
             // The size tells a DECIMAL, a date or a long integer from what prints like one. A partial update leaves
-            // gaps.
-            return "CONCAT(" + name + ", JSON_STORAGE_SIZE(JSON_ARRAY(" + name + ")))";
+            // gaps. Only a DECIMAL prints 19 digits, and the precision that it was declared with takes room but never
+            // shows.
+            return "CONCAT(%1$s, IF(%1$s REGEXP '[1-9][.][0-9]{18}', '', JSON_STORAGE_SIZE(JSON_ARRAY(%1$s))))"
+                    .formatted(name);
         }
         return type.matches("(bit|year|(tiny|small|medium|big)?int).*") ? name + " + 0" : name;
     }

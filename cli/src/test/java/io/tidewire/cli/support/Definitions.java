@@ -241,7 +241,9 @@ final class Definitions {
         boolean tooLong = recoded
                 && original.type().matches("varchar\\(\\d{5}\\)")
                 && Integer.parseInt(original.type().replaceAll("\\D", "")) > 16383;
-        String type = tidb ? original.type().replace(" zerofill", "") : original.type();
+        // TiDB rounds a DOUBLE(M,0), but prints it as DOUBLE.
+        String type =
+                tidb ? original.type().replaceAll(" zerofill|(?<=float|double)\\(\\d+,0\\)", "") : original.type();
         return held.type().equals(tooLong ? "mediumtext" : grows ? WIDER.getOrDefault(type, type) : type)
                 && (collationKept
                         ? held.collation().equals(original.collation())

@@ -237,6 +237,18 @@ public final class Task implements AutoCloseable {
 
     /** Compares both sides with the tests' own code. */
     public void assertEqual() {
+        assertEqualRows();
+        if (source.kind() != target.kind()) {
+            for (String name : List.of(database, database + "_2")) {
+                assertThat(Definitions.differences(source, target, name))
+                        .as("definitions in " + name)
+                        .isEmpty();
+            }
+        }
+    }
+
+    /** Between kinds of server, this compares no more of the definitions than the names of columns. */
+    public void assertEqualRows() {
         for (String name : List.of(database, database + "_2")) {
             Map<String, List<String>> original = Contents.of(source, name, source.kind() == target.kind());
             Map<String, List<String>> copy = Contents.of(target, name, source.kind() == target.kind());
@@ -244,11 +256,6 @@ public final class Task implements AutoCloseable {
             original.forEach((part, lines) -> assertThat(copy.get(part))
                     .as(name + "." + part + " on the target")
                     .containsExactlyElementsOf(lines));
-            if (source.kind() != target.kind()) {
-                assertThat(Definitions.differences(source, target, name))
-                        .as("definitions in " + name)
-                        .isEmpty();
-            }
         }
     }
 
