@@ -94,12 +94,13 @@ class CopyTest {
     @CsvSource(delimiter = '|', textBlock = """
             ALTER TABLE t DROP PRIMARY KEY, ADD PRIMARY KEY (v, id);     | a DDL came
             RENAME TABLE t TO x, zebra TO t, x TO zebra;                 | a DDL came
-            DELETE FROM parent WHERE id = 1;                             | may have cascaded
+            DELETE FROM parent WHERE id = 1;                             | Going on
+            CREATE TABLE leaf (t INT REFERENCES t (id) ON DELETE CASCADE);~DELETE FROM parent WHERE id = 1; | may have cascaded
             SET binlog_row_image = MINIMAL;~UPDATE t SET id = -id WHERE id = 8000; | partial row image
             SET binlog_format = STATEMENT;~UPDATE parent SET id = 5 WHERE id = 3;  | as a statement
             purge                                                        | First copy of
             """)
-    void whatTheRangesCannotFollowIsCopiedAfresh(String meanwhile, String logged) throws Exception {
+    void anInterruptedCopyFollowsTheSourceOrStartsAfresh(String meanwhile, String logged) throws Exception {
         try (Task task = Route.MARIADB_TO_MARIADB.newTask();
                 Log log = new Log()) {
             task.onSource("""

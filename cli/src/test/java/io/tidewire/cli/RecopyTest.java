@@ -44,6 +44,9 @@ class RecopyTest {
             MYSQL_WITHOUT_GTIDS_TO_MARIADB | ALTER TABLE t ADD é INT;~SET NAMES latin1;~CREATE TABLE c ENGINE=MyISAM SELECT * FROM t | c | does not show the character set
             MARIADB_TO_TIDB    | ALTER TABLE t ADD d DOUBLE DEFAULT 1.5;~ALTER TABLE t MODIFY d DOUBLE(10,0) | t | changes its type
             MARIADB_TO_TIDB    | CREATE SEQUENCE s MAXVALUE 2 CACHE 1 CYCLE;~DO NEXTVAL(s), NEXTVAL(s), NEXTVAL(s) | s | has cycled
+            MARIADB_TO_MARIADB | SET binlog_format = STATEMENT;~UPDATE t SET v = 'c';~SET binlog_format = ROW | t     | as a statement, not as rows
+            MARIADB_TO_MARIADB | SET binlog_format = STATEMENT;~UPDATE skipped, nokey SET nokey.n = 2;~SET binlog_format = ROW | nokey | as a statement, not as rows
+            MARIADB_TO_MARIADB | SET binlog_format = STATEMENT;~CREATE TABLE c AS SELECT RAND() r FROM t;~SET binlog_format = ROW | c | as a statement, not as rows
             MARIADB_TO_TIDB    | SET sql_mode = ORACLE;~CREATE TABLE c (d DATE, v VARCHAR2(5)) | c | lacks the sql_mode
             """)
     void aChangeThatTheBinlogHasNoRowsFor(Route route, String change, String table, String reason) throws Exception {
@@ -77,7 +80,7 @@ class RecopyTest {
                     "DELETE FROM tree WHERE id = 1;\nRENAME TABLE small TO SMALL;\nINSERT INTO SMALL VALUES (2);");
             task.catchUp();
             task.assertEqual();
-            assertThat(log.copies()).first().asString().contains(".leaf will");
+            assertThat(log.copies()).noneMatch(line -> line.contains(".leaf will"));
         }
     }
 
@@ -108,7 +111,6 @@ class RecopyTest {
     @CsvSource(delimiter = '|', quoteCharacter = '"', textBlock = """
             DELETE FROM t           | UPDATE t SET v = 'c'
             ALTER TABLE t ADD n INT | ALTER TABLE t ADD n BIGINT
-            DO 0                    | SET binlog_format = STATEMENT;~UPDATE t SET v = 'c'
             """)
     void anOperatorGetsPastAStopWithIt(String drift, String change) throws Exception {
         try (Task task = Route.MARIADB_TO_MARIADB.newTask()) {

@@ -92,10 +92,7 @@ class StopsTest {
 
     @ParameterizedTest
     @CsvSource(delimiter = '|', quoteCharacter = '"', textBlock = """
-            SET binlog_format = STATEMENT;~UPDATE t SET v = 'c'                      | as a statement, not as rows
-            SET binlog_format = STATEMENT;~UPDATE skipped, nokey SET nokey.n = 2     | as a statement, not as rows
             SET binlog_format = STATEMENT;~CREATE TEMPORARY TABLE t (n INT);~TRUNCATE t | hides this table with a temporary one
-            SET binlog_format = STATEMENT;~CREATE TABLE c AS SELECT RAND() r FROM t  | as a statement, not as rows
             CREATE FUNCTION f() RETURNS INT DETERMINISTIC BEGIN DELETE FROM t; RETURN 1; END;~SET binlog_format = STATEMENT;~DO f() | does not know what this statement changes
             CREATE TABLE d AS SELECT 1.5e0 d;~ALTER TABLE d MODIFY d DOUBLE(9,0) NOT NULL;~ALTER TABLE d ADD n INT;~UPDATE d SET n = 1 | holds more digits
                     ALTER TABLE t ADD SYSTEM VERSIONING                                      | system-versioned
@@ -202,8 +199,6 @@ class StopsTest {
                     CREATE TABLE l (x TEXT, UNIQUE (x))                                      | refuses its definition
                     CREATE TABLE l (v VARCHAR(5) CHARSET cp1250);~INSERT INTO l VALUES (x'81') | no character of cp1250
                     CREATE TABLE l (n INT) ENGINE=MRG_MyISAM                                 | does not hold its own rows
-                    CREATE TABLE p (k CHAR(1) CHARSET latin1 PRIMARY KEY);~CREATE TABLE c (k CHAR(1) CHARSET latin1 REFERENCES p (k) ON DELETE CASCADE);~INSERT INTO p VALUES ('a');~INSERT INTO c VALUES ('A') | only under the source's collation
-                    CREATE TABLE p (k CHAR(1) CHARSET latin1 PRIMARY KEY);~CREATE TABLE c (k CHAR(1) CHARSET latin1, FOREIGN KEY (k) REFERENCES p (k) ON DELETE CASCADE);~INSERT INTO p VALUES ('a');~INSERT INTO c VALUES ('A') | only under the source's collation
             CREATE TABLE g (d DOUBLE, s VARCHAR(40) AS (CONCAT(d)) STORED);~INSERT INTO g (d) VALUES (1e20) | computes other values
             """)
     void whatTidbWouldTakeToMeanSomethingElse(String change, String message) throws Exception {

@@ -2,6 +2,7 @@ package io.tidewire.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.tidewire.cli.support.Log;
 import io.tidewire.cli.support.Route;
 import io.tidewire.cli.support.Task;
 import io.tidewire.replicator.schema.Ignore;
@@ -130,6 +131,36 @@ class StoredStateTest {
             task.onSource("INSERT INTO old VALUES (2);");
             task.catchUp();
             assertThat(task.targetValue("SELECT SUM(n) FROM @.t")).isEqualTo("3");
+        }
+    }
+
+    /** Format 5 relied on the target's foreign keys, and could leave one on a parent's old name. */
+    @ParameterizedTest
+    @EnumSource(names = {"MARIADB_TO_MARIADB", "MARIADB_TO_TIDB"})
+    void formatFiveWithForeignKeys(Route route) throws Exception {
+        try (Task task = route.newTask("stored_v5").withRules("@.old=@.t", "@.old:delete,drop");
+                Log log = new Log()) {
+            String tables = """
+                    CREATE TABLE parent (id INT PRIMARY KEY);
+                    CREATE TABLE sound (p INT, FOREIGN KEY (p) REFERENCES parent (id) ON DELETE CASCADE);
+                    CREATE TABLE astray (p INT, FOREIGN KEY (p) REFERENCES %s (id) ON DELETE CASCADE);
+                    INSERT INTO parent VALUES (1), (2);
+                    INSERT INTO sound VALUES (1), (2);
+                    INSERT INTO astray VALUES (1), (2);
+                    """;
+            task.onSource("CREATE TABLE old (n INT);\n" + tables.formatted("parent"));
+            List<String> status = task.source.rows("SHOW MASTER STATUS").get(0);
+            load(task, "format-5.sql", status, task.source.value("SELECT @@gtid_binlog_pos"), "");
+            task.onTarget("SET foreign_key_checks = 0;\n" + tables.formatted("gone")
+                    + "INSERT INTO tidewire.object SELECT 'stored_v5', table_schema, table_name FROM information_schema.tables"
+                    + " WHERE table_schema = 'stored_v5' AND table_name <> 't';");
+            assertThat(task.status().path("comparison").isNull()).isTrue();
+
+            task.onSource("DELETE FROM parent WHERE id = 1;");
+            task.catchUp();
+            assertThat(task.targetValue("SELECT GROUP_CONCAT(s.p, a.p) FROM @.sound s, @.astray a"))
+                    .isEqualTo("22");
+            assertThat(log.copies()).singleElement().asString().contains(".astray will");
         }
     }
 
