@@ -119,17 +119,19 @@ final class BinlogLink implements AutoCloseable {
         run(new ByteArrayCommand(request.array()));
     }
 
+    /** MariaDB is asked for its ANNOTATE_ROWS events, which {@link ReplaceMarker} needs. */
     private Command dumpRequest(Flavor flavor, long serverId, Position from) throws IOException {
         String gtids = from.gtids();
         if (gtids == null) {
             // The request has 32 bits for the offset. Beyond them, the reader skips from the head of the file.
-            return new DumpBinaryLogCommand(serverId, from.file(), from.offset() >>> 32 == 0 ? from.offset() : 4);
+            return new DumpBinaryLogCommand(
+                    serverId, from.file(), from.offset() >>> 32 == 0 ? from.offset() : 4, flavor == Flavor.MARIADB);
         }
         if (flavor == Flavor.MYSQL) {
             return new DumpBinaryLogGtidCommand(serverId, "", 4, new GtidSet(gtids));
         }
         run(new QueryCommand("SET @slave_connect_state=" + Sql.text(gtids) + ", @slave_gtid_strict_mode=1"));
-        return new DumpBinaryLogCommand(serverId, "", 4);
+        return new DumpBinaryLogCommand(serverId, "", 4, true);
     }
 
     private void run(Command command) throws IOException {

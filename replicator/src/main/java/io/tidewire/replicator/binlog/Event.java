@@ -21,16 +21,16 @@ record Event(byte[] data, int start, int length) {
     static final int TRANSACTION_PAYLOAD = 40;
     static final int HEARTBEAT_V2 = 41;
     static final int TAGGED_GTID = 42;
+    static final int ANNOTATE_ROWS = 160;
     static final int MARIADB_GTID = 162;
     static final int COMPRESSED_QUERY = 165;
 
     /**
      * STOP; the context of a statement-format query (INTVAR, APPEND_BLOCK, DELETE_FILE, RAND, USER_VAR,
      * BEGIN_LOAD_QUERY), where the query itself decides; IGNORABLE, ROWS_QUERY, PREVIOUS_GTIDS, group replication's two;
-     * and MariaDB's ANNOTATE_ROWS, BINLOG_CHECKPOINT, GTID_LIST and START_ENCRYPTION.
+     * and MariaDB's BINLOG_CHECKPOINT, GTID_LIST and START_ENCRYPTION.
      */
-    private static final Set<Integer> WITHOUT_DATA =
-            Set.of(3, 5, 9, 11, 13, 14, 17, 28, 29, 35, 36, 37, 160, 161, 163, 164);
+    private static final Set<Integer> WITHOUT_DATA = Set.of(3, 5, 9, 11, 13, 14, 17, 28, 29, 35, 36, 37, 161, 163, 164);
 
     private static final int THREAD_SPECIFIC = 0x04;
     private static final int ARTIFICIAL = 0x20;

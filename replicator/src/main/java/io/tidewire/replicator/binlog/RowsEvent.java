@@ -1,7 +1,9 @@
 package io.tidewire.replicator.binlog;
 
 import io.tidewire.replicator.schema.CopyAgain;
+import io.tidewire.replicator.schema.Family;
 import io.tidewire.replicator.schema.Ignore;
+import io.tidewire.replicator.schema.Index;
 import io.tidewire.replicator.schema.Row;
 import io.tidewire.replicator.schema.RowChange;
 import io.tidewire.replicator.schema.TableStop;
@@ -12,6 +14,11 @@ import java.util.function.Consumer;
 
 /** Reads the rows of a write, update or delete event, in all its versions. */
 final class RowsEvent {
+    /** Flags of our own, which {@link ReplaceMarker} sets and the spool keeps. */
+    static final int REPLACED = 0x8000;
+
+    static final int PERHAPS_REPLACED = 0x4000;
+
     private static final int NO_FOREIGN_KEY_CHECKS = 2;
 
     /** From 9.6, MySQL cascades above the storage engine, and logs the children's rows too. */
@@ -47,6 +54,22 @@ final class RowsEvent {
     /** Whether it is the empty event, with no table, by which a server may end a statement. */
     static boolean isPlaceholder(Event event) {
         return (TableMap.tableId(event) & 0xFFFFFF) == 0xFFFFFF;
+    }
+
+    /** Whether it is an update of MariaDB whose image afterwards lacks columns. */
+    static boolean isPartialUpdate(Event event) {
+        if (event.type() != WRITE_V1 + 1 && event.type() != FIRST_COMPRESSED + 1) {
+            return false;
+        }
+        Bytes in = event.body();
+        in.skip(8);
+        int columns = (int) in.packed();
+        in.skipBitmap(columns);
+        return !in.skipFullBitmap(columns);
+    }
+
+    static void mark(Event event, int flag) {
+        event.data()[event.start() + Event.HEADER + 7] |= (byte) (flag >> 8);
     }
 
     static void read(Event event, Flavor source, Images images, Consumer<RowChange> out) {
@@ -91,11 +114,41 @@ final class RowsEvent {
             Row before = insert ? null : images.read(in, first, NONE);
             BitSet edited = type == PARTIAL_UPDATE ? images.editedColumns(in) : NONE;
             Row after = delete ? null : images.read(in, second, edited);
-            if (insert && after != null) {
+
+            if (before != null
+                    && after != null
+                    && (flags & (REPLACED | PERHAPS_REPLACED)) != 0
+                    && !table.isWhole(after)) {
+                if ((flags & REPLACED) != 0) {
+                    // MariaDB logs a REPLACE as an update only if no foreign key refers to the table, so nothing
+                    // cascades.
+                    out.accept(new RowChange(table, before, null, false));
+                    before = null;
+                } else if (keepsUniqueKey(table, before, after)) {
+                    throw new CopyAgain(
+                            table.name(),
+                            "the binlog does not show whether a REPLACE has reset the columns that it lacks; set binlog_row_image=FULL to avoid that");
+                }
+            }
+            if (before == null && after != null) {
                 table.complete(after);
             }
             out.accept(new RowChange(table, before, after, cascade));
         }
+    }
+
+    /** Whether an update names a unique key in full and may leave it as it was, as a REPLACE does. */
+    private static boolean keepsUniqueKey(TargetTable table, Row before, Row after) {
+        return table.definition().indexes().stream()
+                .filter(Index::unique)
+                .anyMatch(index -> index.columns().stream()
+                        .map(table.definition()::indexOf)
+                        .allMatch(column -> column < 0
+                                || table.columns().get(column).generated()
+                                || (after.has(column)
+                                        && (!before.has(column)
+                                                || table.columns().get(column).family() == Family.TEXT
+                                                || after.agrees(before, column)))));
     }
 
     private static BitSet columns(Bytes in, Images images) {

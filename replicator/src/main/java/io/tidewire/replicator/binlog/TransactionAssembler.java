@@ -4,6 +4,7 @@ import com.github.luben.zstd.ZstdInputStream;
 import com.github.shyiko.mysql.binlog.event.GtidTaggedEventData;
 import com.github.shyiko.mysql.binlog.event.deserialization.GtidTaggedEventDataDeserializer;
 import io.tidewire.core.sql.StatementKind;
+import io.tidewire.replicator.server.Flavor;
 import io.tidewire.replicator.server.Sql;
 import io.tidewire.replicator.server.StopException;
 import io.tidewire.replicator.source.Source;
@@ -28,6 +29,7 @@ final class TransactionAssembler {
     private final EventStream stream;
     private final boolean byFile;
     private final MappedNames names;
+    private final ReplaceMarker replaces = new ReplaceMarker();
     private @Nullable Group open;
 
     TransactionAssembler(Source source, EventStream stream, boolean byFile) {
@@ -56,7 +58,11 @@ final class TransactionAssembler {
             case Event.MARIADB_GTID -> beginMariadb(event);
             case Event.GTID, Event.TAGGED_GTID -> begin(event, mysqlGtid(event));
             case Event.ANONYMOUS_GTID -> begin(event, "");
-            case Event.TABLE_MAP -> group(event).addTableMap(event, names);
+            case Event.ANNOTATE_ROWS -> replaces.annotation(event);
+            case Event.TABLE_MAP -> {
+                replaces.tableMap(event);
+                group(event).addTableMap(event, names);
+            }
             case Event.QUERY, Event.COMPRESSED_QUERY, Event.EXECUTE_LOAD_QUERY -> {
                 return query(event);
             }
@@ -79,6 +85,9 @@ final class TransactionAssembler {
             }
             default -> {
                 if (RowsEvent.isRows(event.type())) {
+                    if (source.flavor() == Flavor.MARIADB) {
+                        replaces.rows(event);
+                    }
                     group(event).addRows(event);
                 } else if (event.harmless()) {
                     return progress(event);
