@@ -8,6 +8,7 @@ import io.tidewire.replicator.schema.TableStop;
 import io.tidewire.replicator.source.SourceStatement;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /** Writes a CREATE TABLE with columns for a target of another kind. */
@@ -47,14 +48,26 @@ public final class CreateTranslation {
                 keys.index(key).ifPresent(sql -> indexes.add(new WrittenIndex(name, key, sql)));
             }
         }
-        for (KeyDefinition key : declared) {
-            if (key.kind() == KeyDefinition.Kind.FOREIGN) {
+        for (int i = 0; i < declared.size(); i++) {
+            KeyDefinition key = declared.get(i);
+            if (key.kind() == KeyDefinition.Kind.FOREIGN && !sharesIndex(declared, i)) {
                 keys.indexFor(key).ifPresent(constraints::add);
             }
             if (!key.isIndex()) {
                 keys.constraint(key).ifPresent(constraints::add);
             }
         }
+    }
+
+    /** Foreign keys that start with the same columns share the index of the longest, and among equals of the last. */
+    private static boolean sharesIndex(List<KeyDefinition> declared, int place) {
+        List<String> columns = declared.get(place).columns();
+        return IntStream.range(0, declared.size()).anyMatch(i -> {
+            KeyDefinition other = declared.get(i);
+            return other.kind() == KeyDefinition.Kind.FOREIGN
+                    && Keys.covers(other.columns(), columns)
+                    && (i > place || other.columns().size() > columns.size());
+        });
     }
 
     private List<KeyDefinition> writeColumns() {

@@ -1,5 +1,6 @@
 package io.tidewire.replicator.verify;
 
+import static java.util.Comparator.comparing;
 import static java.util.stream.Collectors.joining;
 
 import io.tidewire.core.sql.Token;
@@ -158,12 +159,14 @@ final class DefinitionComparison {
                     .collect(joining(", "));
             facts.merge(kind + " on (" + parts + ")", "there", (once, again) -> once + " and again");
         }
-        for (ForeignKey key : table.foreignKeys()) {
-            facts.put(
-                    "a foreign key from " + key.columns() + " to "
-                            + key.parent().inLowerCase() + " " + key.parentColumns(),
-                    "on delete " + key.onDelete() + ", on update " + key.onUpdate());
-        }
+        // Two keys may join the same columns, and servers print them in different orders.
+        table.foreignKeys().stream()
+                .sorted(comparing(ForeignKey::onDelete).thenComparing(ForeignKey::onUpdate))
+                .forEach(key -> facts.merge(
+                        "a foreign key from " + key.columns() + " to "
+                                + key.parent().inLowerCase() + " " + key.parentColumns(),
+                        "on delete " + key.onDelete() + ", on update " + key.onUpdate(),
+                        (one, other) -> one + " and " + other));
         return facts;
     }
 

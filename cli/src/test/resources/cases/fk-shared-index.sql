@@ -1,0 +1,12 @@
+-- Foreign keys that start with the same columns share one index, and two may join the same columns with other actions.
+-- @before
+CREATE TABLE p (a INT PRIMARY KEY);
+CREATE TABLE q (a INT, b INT, PRIMARY KEY (a, b));
+-- @after
+CREATE TABLE twice (x INT, CONSTRAINT z1 FOREIGN KEY (x) REFERENCES p (a) ON DELETE CASCADE, CONSTRAINT a2 FOREIGN KEY (x) REFERENCES p (a) ON UPDATE CASCADE);
+CREATE TABLE long_first (x INT, y INT, CONSTRAINT k3 FOREIGN KEY (x, y) REFERENCES q (a, b), CONSTRAINT k4 FOREIGN KEY (x) REFERENCES p (a));
+CREATE TABLE long_last (x INT, y INT, CONSTRAINT k5 FOREIGN KEY (x) REFERENCES p (a), CONSTRAINT k6 FOREIGN KEY (x, y) REFERENCES q (a, b));
+CREATE TABLE altered (x INT, y INT);
+ALTER TABLE altered ADD CONSTRAINT k7 FOREIGN KEY (x) REFERENCES p (a), ADD CONSTRAINT k8 FOREIGN KEY (x) REFERENCES p (a);
+CREATE TABLE lengthened (x INT, y INT);
+ALTER TABLE lengthened ADD CONSTRAINT k9 FOREIGN KEY (x) REFERENCES p (a), ADD CONSTRAINT k10 FOREIGN KEY (x, y) REFERENCES q (a, b);
