@@ -201,7 +201,7 @@ public final class RandomKeys extends Workload {
             String some = " WHERE " + filter.name + pick(" = ", " <> ") + pick(filter.domain.values()) + " LIMIT "
                     + pick(1, 1, 3);
             attempt(
-                    switch (random.nextInt(10)) {
+                    switch (random.nextInt(11)) {
                         case 0, 1 -> "INSERT IGNORE INTO " + rows(node, 4);
                         case 2 -> "REPLACE INTO " + rows(node, 1);
                         case 3 ->
@@ -211,11 +211,23 @@ public final class RandomKeys extends Workload {
                         case 5, 6, 7 ->
                             "UPDATE " + pick("", "IGNORE ") + node.name + " SET " + field.name + " = " + value(field)
                                     + some;
+                        case 8 -> deleteWithParent(node);
                         default -> "DELETE FROM " + node.name + some;
                     });
         }
         execute("COMMIT");
         execute("SET foreign_key_checks = 1");
+    }
+
+    private String deleteWithParent(Node node) {
+        if (node.references.isEmpty()) {
+            return "DO 0";
+        }
+        Reference reference = pick(node.references);
+        Field key = reference.key().get(0);
+        return "DELETE " + pick("p, c", "c, p") + " FROM " + reference.parent().name + " p LEFT JOIN " + node.name
+                + " c ON c." + reference.fields().get(0).name + " = p." + key.name + " WHERE p." + key.name + " = "
+                + pick(key.domain.values());
     }
 
     private void alter(Node node) throws SQLException {

@@ -61,7 +61,7 @@ final class BatchWriter {
                 || table.isSequence()) {
             send();
             careful.write(change);
-        } else if (table.missesRows()) {
+        } else if (table.missesRows() || change.mayBeGone()) {
             release();
             statements.change(change);
         } else {

@@ -164,7 +164,9 @@ final class RowStatements {
             return;
         }
 
-        if (after == null) {
+        if (change.mayBeGone()) {
+            find(pipeline.statement(Pipeline.ANY_ROWS).add("DELETE FROM ").add(table.quotedName()), table, before);
+        } else if (after == null) {
             delete(table, before);
         } else if (target != Flavor.TIDB || !mayLookUnchanged(table, before, after)) {
             update(table, before, after);

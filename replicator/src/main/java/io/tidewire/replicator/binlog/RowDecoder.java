@@ -59,12 +59,16 @@ public final class RowDecoder {
             generation = tables.generation();
             maps.clear();
         }
+        Overlaps overlaps = new Overlaps(out);
         events.forEach(event -> {
             long id = TableMap.tableId(event);
             Mapped known = maps.get(id);
             if (event.type() != Event.TABLE_MAP) {
-                read(event, requireNonNull(known), out);
-            } else if (known == null || !known.event.hasBodyOf(event)) {
+                read(event, requireNonNull(known), overlaps);
+                return;
+            }
+            overlaps.startStatement(); // A statement logs all its maps before its first row.
+            if (known == null || !known.event.hasBodyOf(event)) {
                 TableName name = source.onTarget(TableMap.name(event));
                 maps.put(id, new Mapped(event.copy(), name, tables.follows(name)));
             }

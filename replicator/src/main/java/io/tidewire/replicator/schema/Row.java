@@ -6,6 +6,7 @@ import io.tidewire.replicator.json.Json;
 import io.tidewire.replicator.json.JsonEdits;
 import java.util.Arrays;
 import java.util.BitSet;
+import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
@@ -164,6 +165,15 @@ public final class Row {
             }
         }
         return differences;
+    }
+
+    /** This image with just some of its columns. */
+    public Row only(List<Integer> kept) {
+        BitSet some = new BitSet(columns);
+        kept.forEach(some::set);
+        Row part = new Row(columns, some);
+        kept.forEach(i -> part.set(i, get(i)));
+        return part;
     }
 
     /** This image without the values that an earlier one has too. */

@@ -6,9 +6,14 @@ import org.jspecify.annotations.Nullable;
  * An insert (no image before), a delete (no image after) or an update.
  *
  * @param mayCascade whether foreign keys acted on the source without the binlog showing their changes
+ * @param mayBeGone whether it deletes a row that a cascade of the same statement may have deleted already
  */
 public record RowChange(
-        TargetTable table, @Nullable Row before, @Nullable Row after, boolean mayCascade) {
+        TargetTable table, @Nullable Row before, @Nullable Row after, boolean mayCascade, boolean mayBeGone) {
+
+    public RowChange(TargetTable table, @Nullable Row before, @Nullable Row after, boolean mayCascade) {
+        this(table, before, after, mayCascade, false);
+    }
 
     public long size() {
         return (before == null ? 0 : before.size()) + (after == null ? 0 : after.size());
