@@ -44,6 +44,7 @@ class StatementFormatTest {
     @CsvSource(delimiter = '|', textBlock = """
             MARIADB_TO_MARIADB | UPDATE t SET n = 5
             MYSQL_TO_TIDB      | UPDATE t SET n = 5
+            MYSQL_TO_TIDB      | WITH five AS (SELECT 5 n) UPDATE t, five SET t.n = five.n
             MARIADB_TO_TIDB    | INSERT INTO outside VALUES (5);~UPDATE outside o, t a SET a.n = o.n
             MARIADB_TO_MARIADB | XA START 'w';~UPDATE t SET n = 5;~XA END 'w';~XA PREPARE 'w';~XA COMMIT 'w'
             """)
@@ -69,6 +70,8 @@ class StatementFormatTest {
                         TRIGGER,
                         insert + "DROP TABLE outside;\nCREATE TABLE outside (n INT);"),
                 Arguments.of(Route.MYSQL_TO_MYSQL, view, "UPDATE outside_view SET n = 5;"),
+                Arguments.of(Route.MYSQL_TO_TIDB, function, "SELECT f();"),
+                Arguments.of(Route.MARIADB_TO_MARIADB, function, "DO f();"),
                 Arguments.of(Route.MARIADB_TO_TIDB, function, "INSERT INTO outside VALUES (f());"));
     }
 

@@ -60,9 +60,18 @@ public final class Classifier {
             case "UPDATE":
             case "DELETE":
                 return joinedWrite();
+            case "WITH":
+                return afterCommonTables();
             default:
                 return transactionControl(verb);
         }
+    }
+
+    private StatementKind afterCommonTables() {
+        while (!in.atEnd() && !in.peek().is("SELECT", "UPDATE", "DELETE", ";")) {
+            in.skip();
+        }
+        return in.next().is("UPDATE", "DELETE") ? joinedWrite() : StatementKind.OTHER;
     }
 
     private StatementKind transactionControl(String verb) {

@@ -40,6 +40,8 @@ class ClassifierTest {
             INSERT IGNORE d.t SELECT * FROM u                                  | WRITE [d.t]
             UPDATE a JOIN (d.b, c) ON a.x = b.x SET a.y = 1                    | WRITE [a, d.b, c]
             DELETE x FROM d.a x STRAIGHT_JOIN b WHERE 1                        | WRITE [x, d.a, b]
+            WITH z AS (SELECT 1), y (i) AS (SELECT 2) DELETE FROM t WHERE 1    | WRITE [t]
+            WITH z AS (SELECT 1) SELECT * FROM z FOR UPDATE                    | OTHER []
             LOAD DATA INFILE 'f' REPLACE INTO TABLE t                          | WRITE [t]
             BEGIN NOT ATOMIC DELETE FROM t; END                                | OTHER []
             ROLLBACK TO `commit`                                               | ROLLBACK_TO_SAVEPOINT [commit]

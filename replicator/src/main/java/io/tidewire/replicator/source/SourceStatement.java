@@ -162,7 +162,10 @@ public final class SourceStatement {
 
     /** Whether it changes rows that the binlog does not carry. In row format, a CREATE ... SELECT is a plain CREATE and rows. */
     public boolean writesUnseen() {
-        return kind() == StatementKind.WRITE || (kind() == StatementKind.CREATE_TABLE && classified.createsFromQuery());
+        return kind() == StatementKind.WRITE
+                || (kind() == StatementKind.CREATE_TABLE && classified.createsFromQuery())
+                // A query or DO that calls a function with side effects is logged as a SELECT of that function.
+                || (kind() == StatementKind.OTHER && classified.tokens().sees("SELECT"));
     }
 
     /** Each word and quoted name that is no number, in lower case. Among them are all views and functions that it uses. */

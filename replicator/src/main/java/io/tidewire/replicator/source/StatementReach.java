@@ -42,7 +42,8 @@ public final class StatementReach {
     /** Whether it writes only to the mysql database, whose tables can have no triggers, and calls no stored function. */
     public static boolean isHousekeeping(SourceStatement statement) {
         List<TableName> written = statement.tables();
-        if (!written.stream().allMatch(table -> table.database().equals("mysql"))) {
+        if (written.isEmpty()
+                || !written.stream().allMatch(table -> table.database().equals("mysql"))) {
             return false;
         }
         // A function without a database before it is looked for in the session's.
@@ -64,6 +65,9 @@ public final class StatementReach {
     public Optional<String> doubt(SourceStatement statement) {
         if (isHousekeeping(statement)) {
             return Optional.empty();
+        }
+        if (statement.tables().isEmpty()) {
+            return Optional.of("it calls a stored function");
         }
         return statement.tables().stream()
                 .flatMap(table -> tables.computeIfAbsent(table, this::doubt).stream())
