@@ -214,6 +214,9 @@ final class DefinitionComparison {
             }
         }
         String value = basicPlane(Table.decode(text.toString())).replaceFirst("[\\x00 ]+$", "");
+        if (value.equalsIgnoreCase("current_timestamp")) {
+            return " default current_timestamp"; // TiDB prints it bare even where it is a string.
+        }
         Family family = Family.of(column.type());
         if ((family == Family.DECIMAL || family == Family.FLOATING || family == Family.INTEGER)
                 && value.matches("-?\\d+(\\.\\d*)?(e[-+]?\\d+)?")) {
