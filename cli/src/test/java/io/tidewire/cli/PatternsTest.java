@@ -52,6 +52,21 @@ class PatternsTest {
     }
 
     @Test
+    void cutoverNamesTheTablesLeftOutAndRefusesATaskThatCoversNothing() throws Exception {
+        try (Task task = Route.MARIADB_TO_MARIADB.newTask()) {
+            task.onSource("CREATE TABLE t (n INT);\nCREATE TABLE orders (n INT);");
+            task.catchUp("orders");
+            assertThat(task.order("cutover", "--source", task.source.url()).out())
+                    .contains("are left out: " + task.database + ".orders.")
+                    .containsPattern("(?m)^SAFE");
+            task.source.execute("DROP DATABASE " + task.database);
+            task.catchUp("orders");
+            assertThat(task.order("cutover", "--source", task.source.url()).out())
+                    .contains("NOT SAFE to switch: the task covers nothing");
+        }
+    }
+
+    @Test
     void cutoverListsTheDatabasesThatStayBehind() throws Exception {
         try (Task task = Route.MARIADB_TO_MARIADB.newTask();
                 Task other = Route.MARIADB_TO_MARIADB.newTask()) {

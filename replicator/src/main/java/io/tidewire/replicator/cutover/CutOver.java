@@ -56,7 +56,9 @@ public final class CutOver {
             SelectionReport selection = new SelectionReport(cutOver.source, from);
             Stream.concat(selection.idleIncludes().stream(), selection.unselected().stream())
                     .forEach(sentence -> report.accept("note: " + sentence));
-            Optional<String> obstacle = cutOver.obstacle(targetUrl, patience);
+            Optional<String> obstacle = selection.matchesNothing()
+                    ? Optional.of("the task covers nothing that the source has. Check the spelling of its --include.")
+                    : cutOver.obstacle(targetUrl, patience);
             if (obstacle.isEmpty()) {
                 cutOver.remind();
             }

@@ -13,6 +13,8 @@ import java.util.Map;
 
 /** Compares a task's patterns with what the source has, so that a misspelled one leaves nothing behind unnoticed. */
 public final class SelectionReport {
+    private static final int MOST_NAMED = 50;
+
     private final Source source;
     private final Session session;
     private final List<String> databases;
@@ -38,6 +40,11 @@ public final class SelectionReport {
                 .toList();
     }
 
+    public boolean matchesNothing() {
+        return !source.selection().includes().isEmpty()
+                && source.selection().includes().stream().noneMatch(this::matchesAny);
+    }
+
     /** A sentence for each exclude that matches nothing. It may be meant for tables that come and go. */
     public List<String> idleExcludes() {
         return source.selection().excludes().stream()
@@ -59,7 +66,7 @@ public final class SelectionReport {
                 .toList();
     }
 
-    /** A sentence on the databases that the task does not cover, and one if the account may not see them all. */
+    /** Sentences on the databases and tables that the task does not cover, and one if the account may not see them all. */
     public List<String> unselected() {
         List<String> sentences = new ArrayList<>();
         List<String> left = databases.stream()
@@ -68,6 +75,17 @@ public final class SelectionReport {
         if (!left.isEmpty()) {
             sentences.add("These databases of the source are not selected, and stay behind: " + String.join(", ", left)
                     + ".");
+        }
+        List<String> tablesLeft = databases.stream()
+                .filter(source.selection()::hasDatabase)
+                .flatMap(name -> tablesOf(name).stream())
+                .filter(table -> !source.selection().has(table))
+                .map(TableName::toString)
+                .toList();
+        if (!tablesLeft.isEmpty()) {
+            sentences.add("These tables of selected databases are left out: "
+                    + String.join(", ", tablesLeft.subList(0, Math.min(MOST_NAMED, tablesLeft.size())))
+                    + (tablesLeft.size() > MOST_NAMED ? " and " + (tablesLeft.size() - MOST_NAMED) + " more." : "."));
         }
         Grants grants = new Grants(session);
         if (!grants.hasGlobally("SHOW DATABASES") && !grants.hasGlobally("SELECT")) {

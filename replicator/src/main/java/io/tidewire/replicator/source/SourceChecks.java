@@ -76,7 +76,8 @@ public final class SourceChecks {
                 if (e.denied()) {
                     throw stop(
                             server,
-                            "does not let this account read all of " + glob + ". Grant it SELECT there, or"
+                            "does not let this account read all of " + glob
+                                    + ". Check that spelling, grant it SELECT there, or"
                                     + " name what it may read with --include.");
                 }
             }
