@@ -79,6 +79,8 @@ final class TableMap {
         Bytes names = field(COLUMN_NAME);
         Bytes signs = field(SIGNEDNESS);
         List<String> charsets = charsets(source);
+        // MariaDB calls every column nullable in a table that the statement has on the inner side of an outer join.
+        boolean outerJoined = source.flavor() == Flavor.MARIADB && nullable.nextClearBit(0) >= columns.size();
         int numbers = 0;
         int strings = 0;
         for (int i = 0; i < columns.size(); i++) {
@@ -86,7 +88,7 @@ final class TableMap {
             LoggedType type = types.get(i);
             require(type.fits(column), table, column, type.toString(), column.declared());
             require(
-                    nullable.get(i) == column.nullable() || column.generated(),
+                    nullable.get(i) == column.nullable() || column.generated() || outerJoined,
                     table,
                     column,
                     nullable.get(i) ? "NULL" : "NOT NULL",
