@@ -247,7 +247,9 @@ public final class RandomKeys extends Workload {
                 Field field = pick(node.fields);
                 Field renamed = new Field("c" + names++, field.domain, field.nullable);
                 field.name =
-                        attempt(alter + " CHANGE " + field.name + " " + define(renamed)) ? renamed.name : field.name;
+                        !breaksMysql(node, field) && attempt(alter + " CHANGE " + field.name + " " + define(renamed))
+                                ? renamed.name
+                                : field.name;
             }
             case 5 -> {
                 if (!node.references.isEmpty()) {
@@ -257,6 +259,16 @@ public final class RandomKeys extends Workload {
             }
             default -> replaceKey(node);
         }
+    }
+
+    /** MySQL 8.4 fails half way at renaming such a column, and its own foreign key then no longer acts. */
+    private boolean breaksMysql(Node parent, Field field) {
+        String schema = parent.name.substring(0, parent.name.indexOf('.') + 1);
+        return nodes.stream()
+                .filter(child -> !child.name.startsWith(schema))
+                .flatMap(child -> child.references.stream())
+                .anyMatch(reference ->
+                        reference.key().size() > 1 && reference.key().contains(field));
     }
 
     private void rename(Map<Node, String> moves) throws SQLException {

@@ -244,13 +244,14 @@ final class Planner {
         Set<TableName> present = new HashSet<>(target.ownership().all());
         Map<TableName, TableName> origins = new HashMap<>();
         StringJoiner pairs = new StringJoiner(", ", "RENAME TABLE ", "").setEmptyValue("");
+        List<TableName> sent = target.isTidb() ? movingAtOnce(names) : names;
         for (int i = 0; i < names.size(); i += 2) {
             TableName from = names.get(i);
             TableName to = names.get(i + 1);
             origins.put(to, requireNonNullElse(origins.remove(from), from));
             if (present.remove(from)) {
                 present.add(to);
-                pairs.add(from.quoted() + " TO " + to.quoted());
+                pairs.add(sent.get(i).quoted() + " TO " + sent.get(i + 1).quoted());
             }
         }
         // Only where each table starts and ends matters: a swap may go by way of a name that is not selected.
@@ -269,6 +270,26 @@ final class Planner {
                 Step.UTC,
                 statement.settings().foreignKeyChecks());
         return pairs.length() == 0 ? Plan.NOTHING : keys.aroundRename(new Plan(List.of(step), notes, List.of()), names);
+    }
+
+    /**
+     * The same renames, with each spare name in the database where its table ends. TiDB starts a table's row ids and
+     * AUTO_INCREMENT at 1 again if one statement renames it and only then moves it to another database.
+     */
+    private static List<TableName> movingAtOnce(List<TableName> names) {
+        List<TableName> sent = new ArrayList<>(names);
+        for (int to = names.size() - 3; to > 0; to -= 2) {
+            int later = names.subList(to + 1, names.size()).indexOf(names.get(to));
+            int from = to + 1 + later;
+            if (later >= 0
+                    && later % 2 == 0
+                    && !sent.get(from + 1).database().equals(names.get(to).database())) {
+                TableName spare = new TableName(sent.get(from + 1).database(), "tidewire_spare_" + to);
+                sent.set(to, spare);
+                sent.set(from, spare);
+            }
+        }
+        return sent;
     }
 
     private void checkNames(SourceStatement statement) {
