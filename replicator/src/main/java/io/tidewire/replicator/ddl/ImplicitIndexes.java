@@ -66,7 +66,13 @@ final class ImplicitIndexes {
             boolean likely = foreign.stream().anyMatch(index::isStartOf)
                     || target.keys().of(name).stream()
                             .anyMatch(key -> key.columns().equals(index.columns()));
-            Optional<Boolean> kept = isKept(alter.tables().get(alter.tables().size() - 1), index, end);
+            // A new index on the same columns can take over the name, so the source has to show both.
+            long twins =
+                    added.stream().filter(columns -> hasJust(index, columns)).count()
+                            - foreign.stream()
+                                    .filter(columns -> hasJust(index, columns))
+                                    .count();
+            Optional<Boolean> kept = isKept(alter.tables().get(alter.tables().size() - 1), index, twins, end);
             if (kept.isEmpty() && likely) {
                 doubtful.add(index);
             }
@@ -75,6 +81,10 @@ final class ImplicitIndexes {
             }
         }
         return new Fates(dropped, doubtful);
+    }
+
+    private static boolean hasJust(Index index, List<String> columns) {
+        return index.columns().size() == columns.size() && index.isStartOf(columns);
     }
 
     private static List<List<String>> addedKeys(SourceStatement alter, List<Tokens> clauses, boolean onlyForeign) {
@@ -108,17 +118,18 @@ final class ImplicitIndexes {
     }
 
     /** Whether the source had the index at a position. Empty if DDL since then leaves that open. */
-    private Optional<Boolean> isKept(TableName onTarget, Index index, Position position) {
+    private Optional<Boolean> isKept(TableName onTarget, Index index, long twins, Position position) {
         TableName table = source.rules().routes().toSource(onTarget).orElse(onTarget);
         boolean hasNow;
         Position now;
         try (Session session = source.connect()) {
             session.doing("reading the indexes of " + table);
-            hasNow = new Catalog(session)
+            List<Index> alike = new Catalog(session)
                     .indexes(table).stream()
-                            .anyMatch(other -> other.name().equalsIgnoreCase(index.name())
-                                    && other.isStartOf(index.columns())
-                                    && index.isStartOf(other.columns()));
+                            .filter(other -> hasJust(other, index.columns()))
+                            .toList();
+            hasNow = alike.size() > twins
+                    && alike.stream().anyMatch(other -> other.name().equalsIgnoreCase(index.name()));
             now = source.end(session);
         }
         if (hasNow) {
