@@ -21,6 +21,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.MethodSource;
+import org.opentest4j.TestAbortedException;
 
 /**
  * Random foreign keys, defaults and character sets end equal on the target, in rows and in definitions. -Dseeds=N runs more
@@ -101,6 +102,8 @@ class GeneratorTest {
                         .startsWith("Equal");
                 ending.run(task, workload);
 
+            } catch (TestAbortedException e) {
+                throw e;
             } catch (Exception | AssertionError e) {
                 Path script = Files.createDirectories(Path.of("target/generated-workloads"))
                         .resolve(workload.getClass().getSimpleName() + "-" + seed + ".sql");

@@ -2,6 +2,7 @@ package io.tidewire.cli.support;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
+import static org.junit.jupiter.api.Assumptions.assumeFalse;
 
 import java.sql.SQLException;
 import java.sql.Statement;
@@ -12,6 +13,8 @@ import java.util.SplittableRandom;
 
 /** Random statements for a source. The same seed gives the same statements. */
 public abstract class Workload {
+
+    private static final int NO_SUCH_TABLE = 1146;
 
     protected final Random random;
     private final Statement sql;
@@ -44,6 +47,9 @@ public abstract class Workload {
             if (e.getErrorCode() == 0) {
                 throw e;
             }
+            assumeFalse(
+                    e.getErrorCode() == NO_SUCH_TABLE && statement.contains(" CHANGE "),
+                    "MySQL has renamed a column and failed half way, which breaks the source's own foreign key.");
 
             return false;
         }
