@@ -5,6 +5,7 @@ import io.tidewire.core.sql.Token;
 import io.tidewire.core.sql.Tokens;
 import io.tidewire.replicator.schema.Column;
 import io.tidewire.replicator.schema.CopyAgain;
+import io.tidewire.replicator.schema.Family;
 import io.tidewire.replicator.schema.Notes;
 import io.tidewire.replicator.schema.Table;
 import io.tidewire.replicator.schema.TableClauses;
@@ -212,6 +213,12 @@ final class ColumnChanges {
                             heldType)
                     .of(sets ? in : null)
                     .clause();
+            if (draft.dialect.isTidb()
+                    && column.family() == Family.BIT
+                    && (clause.isEmpty() || clause.endsWith("NULL"))) {
+                // TiDB keeps the old default of a BIT in a field of its own, which only a new value replaces.
+                throw draft.beyondUs("an ALTER that drops the default of the BIT column " + name);
+            }
             parts.add(Parts.Phase.DEFAULT, head + (clause.isEmpty() ? " DROP DEFAULT" : " SET " + clause));
         } else if (!draft.dialect.isTidb()) {
             parts.add(Parts.Phase.DEFAULT, head + " " + draft.text(in));
