@@ -214,8 +214,9 @@ final class DefinitionComparison {
             }
         }
         String value = basicPlane(Table.decode(text.toString())).replaceFirst("[\\x00 ]+$", "");
-        if (value.equalsIgnoreCase("current_timestamp")) {
-            return " default current_timestamp"; // TiDB prints it bare even where it is a string.
+        // TiDB prints it bare even where it is a string, and MariaDB may print it without the column's digits.
+        if (value.matches("(?i)current_timestamp\\d?")) {
+            return " default current_timestamp";
         }
         Family family = Family.of(column.type());
         if ((family == Family.DECIMAL || family == Family.FLOATING || family == Family.INTEGER)

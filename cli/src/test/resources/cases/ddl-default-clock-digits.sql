@@ -1,0 +1,7 @@
+-- After SET DEFAULT, MariaDB prints the clock without the column's digits.
+-- needs: mariadb
+-- @before
+CREATE TABLE t (id INT PRIMARY KEY, c DATETIME(6));
+ALTER TABLE t ALTER c SET DEFAULT NOW();
+-- @after
+INSERT INTO t (id) VALUES (1);
