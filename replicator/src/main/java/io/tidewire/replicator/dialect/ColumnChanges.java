@@ -9,11 +9,13 @@ import io.tidewire.replicator.schema.Family;
 import io.tidewire.replicator.schema.Notes;
 import io.tidewire.replicator.schema.Table;
 import io.tidewire.replicator.schema.TableClauses;
+import io.tidewire.replicator.server.Sql;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -121,7 +123,9 @@ final class ColumnChanges {
                 if (draft.dialect.isTidb()) {
                     Conversions.checksum(old, now).ifPresent(draft::expect);
                 }
-                Conversions.doubtful(old, now, draft::name)
+                (isZerofill(old) && now.type().family() == Family.TEXT
+                                ? Optional.of(Sql.name(old.name()) + " IS NOT NULL")
+                                : Conversions.doubtful(old, now, draft::name))
                         .ifPresent(condition -> draft.doubt(
                                 condition,
                                 "column " + old.name()
@@ -137,6 +141,15 @@ final class ColumnChanges {
                                 + " is filled from a default that the target lacks or may compute differently");
             }
         }
+    }
+
+    /** The source pads such a number when it makes it text. TiDB shows the attribute only in SHOW CREATE TABLE. */
+    private boolean isZerofill(Column column) {
+        return before.clauses()
+                .columns()
+                .get(before.indexOf(column.name()))
+                .definition()
+                .has("ZEROFILL");
     }
 
     /** Works out the order of columns as the source does, and gives the names of the TIMESTAMP columns. */

@@ -94,7 +94,7 @@ final class Conversions {
     private static boolean keepsValues(Column old, ColumnType now, Function<Token, String> decode) {
         String type = now.type();
         Family family = now.family();
-        boolean printed = family == Family.TEXT && !old.declared().contains("zerofill");
+        boolean printed = family == Family.TEXT;
         return switch (old.family()) {
             case INTEGER -> family == Family.INTEGER || family == Family.DECIMAL || printed;
             case DECIMAL -> (family == Family.DECIMAL && now.number(1) >= old.scale()) || printed;
