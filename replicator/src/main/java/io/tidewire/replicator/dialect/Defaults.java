@@ -65,7 +65,7 @@ final class Defaults {
     /** The cursor is at the value, or null where there is none. */
     Default of(@Nullable Tokens at) {
         draft.unmark(Notes.Kind.DEFAULT_LEFT_OUT, column);
-        if (at == null) {
+        if (at == null || isIgnored(at)) {
             return new Default("", true);
         }
         Tokens in = at.sees("(") ? at.copy().group() : at.copy();
@@ -110,6 +110,13 @@ final class Defaults {
         String number =
                 text.equalsIgnoreCase("TRUE") ? "1" : text.equalsIgnoreCase("FALSE") ? "0" : text.replace(" ", "");
         return constant(new Constants.Given(Constants.Form.NUMBER, number), text);
+    }
+
+    /** A lenient MySQL takes a literal default for a TEXT, BLOB or JSON column, and drops it with a warning. */
+    private boolean isIgnored(Tokens at) {
+        return draft.dialect.source().flavor() == Flavor.MYSQL
+                && type.type().matches("\\w*(text|blob)|json")
+                && !at.sees("(");
     }
 
     /** The clock of the source's session. On MariaDB, one without digits has those of the column. */
