@@ -84,7 +84,17 @@ public final class RandomDefaults extends Workload {
             case 0 -> alter(table, () -> "ALTER c SET DEFAULT " + pick(family.defaults()));
             case 1 -> alter(table, () -> "MODIFY c " + column(pick(FAMILIES.get(1), FAMILIES.get(7))));
             case 2 -> attempt("ALTER TABLE " + table + " ALTER c DROP DEFAULT");
-            default -> alter(table, () -> "MODIFY c " + column(family));
+            default -> {
+                // Such an ALTER leaves a value that is too large for its DOUBLE(M,D), at which the task rightly stops.
+                boolean huge = family.types().contains("DOUBLE")
+                        && !column("SELECT 1 FROM " + table + " WHERE c > 1e19").isEmpty();
+                alter(
+                        table,
+                        () -> "MODIFY c "
+                                + (huge
+                                        ? column(family).replaceFirst("^(\\w+)\\(\\d+,\\d+\\)", "$1")
+                                        : column(family)));
+            }
         }
     }
 
