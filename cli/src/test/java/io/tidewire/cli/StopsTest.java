@@ -93,7 +93,7 @@ class StopsTest {
     @ParameterizedTest
     @CsvSource(delimiter = '|', quoteCharacter = '"', textBlock = """
             SET binlog_format = STATEMENT;~CREATE TEMPORARY TABLE t (n INT);~TRUNCATE t | hides this table with a temporary one
-            CREATE FUNCTION f() RETURNS INT DETERMINISTIC BEGIN DELETE FROM t; RETURN 1; END;~SET binlog_format = STATEMENT;~DO f() | does not know what this statement changes
+            SET binlog_format = STATEMENT;~ANALYZE DELETE FROM t | does not know what this statement changes
             CREATE TABLE d AS SELECT 1.5e0 d;~ALTER TABLE d MODIFY d DOUBLE(9,0) NOT NULL;~ALTER TABLE d ADD n INT;~UPDATE d SET n = 1 | holds more digits
                     ALTER TABLE t ADD SYSTEM VERSIONING                                      | system-versioned
             CREATE TABLE c (p INT, FOREIGN KEY (p) REFERENCES skipped (id) ON DELETE CASCADE) | changes cascade to it from
