@@ -113,11 +113,7 @@ abstract class Cases {
                     } else {
                         assertThat(log.copies()).first().asString().contains(copy);
                     }
-                    assertThat(task.verify())
-                            .last()
-                            .asString()
-                            .as(() -> task.verify().toString())
-                            .startsWith("Equal");
+                    task.assertVerified();
                     task.startOver();
                     task.catchUp();
                     task.assertEqual();

@@ -99,11 +99,7 @@ class ChaosTest {
                 Map<Fault, Integer> counts = storm();
                 task.awaitCaughtUp(replicator);
                 task.assertEqual();
-                assertThat(task.verify())
-                        .last()
-                        .asString()
-                        .as(() -> task.verify().toString())
-                        .startsWith("Equal");
+                task.assertVerified();
                 Map<String, Long> expected = ChaosWorkload.signatures(DdlLog.of(source, "chaos"));
                 Map<String, Long> ran = ChaosWorkload.signatures(DdlLog.of(target, "chaos"));
                 Map<String, Long> started = ChaosWorkload.signatures(DdlLog.withCancelled(target, "chaos"));

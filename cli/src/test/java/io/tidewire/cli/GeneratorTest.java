@@ -95,11 +95,7 @@ class GeneratorTest {
                     task.catchUp();
                     task.assertEqual();
                 }
-                assertThat(task.verify())
-                        .last()
-                        .asString()
-                        .as(() -> task.verify().toString())
-                        .startsWith("Equal");
+                task.assertVerified();
                 ending.run(task, workload);
 
             } catch (TestAbortedException e) {

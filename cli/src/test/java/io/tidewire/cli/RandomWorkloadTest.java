@@ -1,7 +1,5 @@
 package io.tidewire.cli;
 
-import static org.assertj.core.api.Assertions.assertThat;
-
 import io.tidewire.cli.support.RandomWorkload;
 import io.tidewire.cli.support.Route;
 import io.tidewire.cli.support.Task;
@@ -40,11 +38,7 @@ class RandomWorkloadTest {
                 task.catchUp();
                 task.assertEqual();
             }
-            assertThat(task.verify())
-                    .last()
-                    .asString()
-                    .as(() -> task.verify().toString())
-                    .startsWith("Equal");
+            task.assertVerified();
         }
     }
 }

@@ -235,6 +235,12 @@ public final class Task implements AutoCloseable {
         target.execute("DELETE FROM tidewire.progress WHERE task = '" + database + "'");
     }
 
+    /** Has the product's own verify find both sides equal. */
+    public void assertVerified() {
+        List<String> report = verify();
+        assertThat(report).last().asString().as(report.toString()).startsWith("Equal");
+    }
+
     /** Compares both sides with the tests' own code. */
     public void assertEqual() {
         assertEqualRows();
