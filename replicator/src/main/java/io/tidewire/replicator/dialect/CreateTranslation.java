@@ -1,6 +1,7 @@
 package io.tidewire.replicator.dialect;
 
 import io.tidewire.core.sql.Tokens;
+import io.tidewire.replicator.schema.Index;
 import io.tidewire.replicator.schema.Notes;
 import io.tidewire.replicator.schema.Table;
 import io.tidewire.replicator.schema.TableClauses;
@@ -65,7 +66,7 @@ public final class CreateTranslation {
         return IntStream.range(0, declared.size()).anyMatch(i -> {
             KeyDefinition other = declared.get(i);
             return other.kind() == KeyDefinition.Kind.FOREIGN
-                    && Keys.covers(other.columns(), columns)
+                    && Index.covers(other.columns(), columns)
                     && (i > place || other.columns().size() > columns.size());
         });
     }

@@ -235,7 +235,7 @@ final class KeyChanges {
         }
         for (Map.Entry<String, List<String>> index : Map.copyOf(keys.indexes).entrySet()) {
             String name = index.getKey();
-            if (Keys.covers(key.columns(), index.getValue())
+            if (Index.covers(key.columns(), index.getValue())
                     && (draft.unmark(Notes.Kind.IMPLICIT_INDEX, name)
                             || (name.equalsIgnoreCase(key.name()) && servesForeignKey(index.getValue())))) {
                 keys.indexes.remove(name);
@@ -251,7 +251,7 @@ final class KeyChanges {
     private void replaceImplicitByKey(KeyDefinition foreign) {
         for (Notes.Mark mark : List.copyOf(draft.marks)) {
             if (mark.kind() != Notes.Kind.IMPLICIT_INDEX
-                    || !Keys.covers(foreign.columns(), mark.columns())
+                    || !Index.covers(foreign.columns(), mark.columns())
                     || keys.isThere(foreign)) {
                 continue;
             }

@@ -2,6 +2,7 @@ package io.tidewire.replicator.dialect;
 
 import io.tidewire.core.sql.ObjectName;
 import io.tidewire.core.sql.Tokens;
+import io.tidewire.replicator.schema.Index;
 import io.tidewire.replicator.schema.Notes;
 import io.tidewire.replicator.server.Flavor;
 import io.tidewire.replicator.server.Sql;
@@ -15,7 +16,6 @@ import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import java.util.stream.IntStream;
 
 /** Writes indexes and constraints for the target, each under the name that the source gave it. */
 final class Keys {
@@ -113,11 +113,6 @@ final class Keys {
         return visible ? "VISIBLE" : "INVISIBLE";
     }
 
-    static boolean covers(List<String> index, List<String> columns) {
-        return index.size() >= columns.size()
-                && IntStream.range(0, columns.size()).allMatch(i -> index.get(i).equalsIgnoreCase(columns.get(i)));
-    }
-
     /** The index that the source makes for a foreign key that has none. */
     Optional<String> indexFor(KeyDefinition foreign) {
         if (isThere(foreign) || serves(foreign)) {
@@ -130,7 +125,7 @@ final class Keys {
 
     /** Whether the table has an index that the key can use. */
     boolean serves(KeyDefinition foreign) {
-        return indexes.values().stream().anyMatch(index -> covers(index, foreign.columns()));
+        return indexes.values().stream().anyMatch(index -> Index.covers(index, foreign.columns()));
     }
 
     static KeyDefinition indexOf(KeyDefinition foreign) {

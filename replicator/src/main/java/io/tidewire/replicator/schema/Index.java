@@ -13,8 +13,12 @@ import java.util.stream.IntStream;
 public record Index(String name, boolean unique, List<String> columns, List<Long> prefixes, String method) {
     /** Whether its columns are the first of these. */
     public boolean isStartOf(List<String> others) {
-        return columns.size() <= others.size()
-                && IntStream.range(0, columns.size())
-                        .allMatch(i -> columns.get(i).equalsIgnoreCase(others.get(i)));
+        return covers(others, columns);
+    }
+
+    /** Whether an index on the first columns can serve for the second, as it starts with them. */
+    public static boolean covers(List<String> index, List<String> columns) {
+        return index.size() >= columns.size()
+                && IntStream.range(0, columns.size()).allMatch(i -> index.get(i).equalsIgnoreCase(columns.get(i)));
     }
 }
