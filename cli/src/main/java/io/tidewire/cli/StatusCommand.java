@@ -50,6 +50,13 @@ final class StatusCommand implements Subcommand {
                         : (status.running() ? "" : "up to ") + status.lagSeconds() + " s");
         line.accept("Spool", status.spoolBytes() + " bytes");
         line.accept("DDL", status.ddl() == null ? "none" : "running " + status.ddl());
+        if (status.firstCopy() != null) {
+            TaskStatus.FirstCopy copy = status.firstCopy();
+            line.accept(
+                    "First copy",
+                    copy.tablesCopied() + " of " + copy.tables() + " tables, and " + copy.rows()
+                            + " rows of the others");
+        }
         status.recopying().forEach((table, reason) -> line.accept("Copy again", table + ": " + reason));
         if (status.copyWaitsFor() != null) {
             line.accept("Copy waits", status.copyWaitsFor());

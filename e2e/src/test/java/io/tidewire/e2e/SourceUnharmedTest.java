@@ -1,6 +1,7 @@
 package io.tidewire.e2e;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatNoException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
@@ -189,6 +190,20 @@ INSERT INTO keyed (n, pad) VALUES (0, REPEAT('x', 2000));
         }
     }
 
+    @Test
+    void aFrozenComparisonLetsGo() throws Exception {
+        try (Task task = Route.MYSQL_TO_MYSQL.newDirectTask()) {
+            fill(task, 11);
+            slowDownComparisons(task, "keyless");
+            task.catchUp();
+            try (JavaProcess verify = Tidewire.start(task.arguments("verify", task.source.url(), task.targetUrl))) {
+                awaitLongRead(task, verify, "keyless");
+                Programs.run(new ProcessBuilder("kill", "-STOP", String.valueOf(verify.pid())));
+                assertThatNoException().isThrownBy(() -> alter(task, "keyless", 15));
+            }
+        }
+    }
+
     @ParameterizedTest
     @EnumSource(names = {"MARIADB_TO_TIDB", "MYSQL_TO_TIDB", "MYSQL_WITHOUT_GTIDS_TO_MARIADB"})
     void anAccountWithoutLockPrivilegesMigratesUnderLoad(Route route) throws Exception {
@@ -230,6 +245,51 @@ INSERT INTO keyed (n, pad) VALUES (0, REPEAT('x', 2000));
                 assertThat(one.rounds() * two.rounds() * all.rounds()).isPositive();
             } finally {
                 task.source.execute("SET GLOBAL sync_binlog = 0, GLOBAL binlog_group_commit_sync_delay = 0");
+            }
+            task.catchUp();
+            task.assertEqual();
+        }
+    }
+
+    /** The row is committed in the binlog, and then put back to prepared without the binlog: so a stalled commit looks. */
+    @Test
+    void anXaCommitThatStallsBetweenTheBinlogAndInnodb() throws Exception {
+        try (Task task = Route.MARIADB_TO_MARIADB.newTask()) {
+            String prepare = "XA START '%1$s';\nINSERT INTO t VALUES (%2$d);\nXA END '%1$s';\nXA PREPARE '%1$s';\n";
+            task.onSource("CREATE TABLE t (id INT PRIMARY KEY);\n" + prepare.formatted("stays", 2));
+            task.onSource(prepare.formatted("stalls", 1) + "XA COMMIT 'stalls';\nFLUSH BINARY LOGS;");
+            try (Connection connection = task.source.connect();
+                    Statement sql = connection.createStatement()) {
+                for (String statement : ("USE " + task.database
+                                + ";\nSET sql_log_bin = 0;\nDELETE FROM t WHERE id = 1;\n"
+                                + prepare.formatted("stalls", 1))
+                        .split(";\n")) {
+                    sql.execute(statement);
+                }
+                try (JavaProcess replicator = task.follow("--until-caught-up")) {
+                    Tidewire.await(replicator, () -> replicator.err().contains("XA RECOVER still lists it"));
+                    sql.execute("XA COMMIT 'stalls'");
+                    assertThat(replicator.waitFor()).as(replicator::err).isZero();
+                }
+            }
+            assertThat(task.targetValue("SELECT GROUP_CONCAT(id) FROM @.t")).isEqualTo("1");
+            task.onSource("XA COMMIT 'stays';");
+            task.catchUp();
+            task.assertEqual();
+        }
+    }
+
+    /** MySQL tells no snapshot's position, so without LOCK TABLES the copy needs a moment between the table's commits. */
+    @Test
+    void aBusyKeylessTableIsCopiedWithoutLockPrivileges() throws Exception {
+        try (Task task = Route.MYSQL_TO_MYSQL.newTask()) {
+            fill(task, 6);
+            Load.Step insert =
+                    (sql, random) -> sql.execute("INSERT INTO keyless (n) VALUES (" + random.nextInt(9) + ")");
+            try (Load one = new Load(task.source, task.database, 1, insert);
+                    Load two = new Load(task.source, task.database, 2, insert)) {
+                task.catchUpBetween(task.limitedSourceUrl(), task.targetUrl);
+                assertThat(one.rounds() * two.rounds()).isPositive();
             }
             task.catchUp();
             task.assertEqual();

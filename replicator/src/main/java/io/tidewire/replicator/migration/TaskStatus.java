@@ -1,6 +1,7 @@
 package io.tidewire.replicator.migration;
 
 import io.tidewire.replicator.model.change.Position;
+import io.tidewire.replicator.model.schema.TableName;
 import io.tidewire.replicator.model.task.Phase;
 import io.tidewire.replicator.model.task.RunningDdl;
 import io.tidewire.replicator.model.task.StoredTask;
@@ -15,6 +16,7 @@ import io.tidewire.replicator.mysql.sink.state.StoredTasks;
 import io.tidewire.replicator.mysql.sink.state.TableRows;
 import io.tidewire.replicator.stop.StopCode;
 import io.tidewire.replicator.stop.StopException;
+import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -41,10 +43,28 @@ public record TaskStatus(
         @Nullable RunningDdl ddl,
         @Nullable Failure lastError,
         @Nullable String stopCode,
+        @Nullable FirstCopy firstCopy,
         Map<String, String> recopying,
         @Nullable String copyWaitsFor,
         @Nullable Comparison comparison,
         Map<String, List<String>> leftOut) {
+
+    /** How far the first copy is. {@code rows} counts those of the tables that are unfinished. */
+    public record FirstCopy(long tablesCopied, long tables, long rows) {
+        static FirstCopy of(Collection<TableState> states) {
+            return new FirstCopy(
+                    states.stream()
+                            .map(TableState::status)
+                            .filter(status ->
+                                    status == TableState.Status.COPIED || status == TableState.Status.STREAMING)
+                            .count(),
+                    states.size(),
+                    states.stream()
+                            .filter(state -> state.status() == TableState.Status.COPYING)
+                            .mapToLong(state -> state.remaining().rows())
+                            .sum());
+        }
+    }
 
     /** A {@code dueInSeconds} of 0 means that the comparison is running, or about to start. */
     public record Comparison(String reason, long dueInSeconds) {}
@@ -73,8 +93,9 @@ public record TaskStatus(
         boolean current = StateFormat.isCurrent(target);
         TableRows tables = new TableRows(target, task.name());
         Map<String, String> recopying = new LinkedHashMap<>();
+        Map<TableName, TableState> states = tables.states();
         if (task.position().isPresent()) {
-            tables.states().forEach((name, state) -> {
+            states.forEach((name, state) -> {
                 if (state.status() != TableState.Status.STREAMING) {
                     recopying.put(
                             name.toString(),
@@ -104,6 +125,7 @@ public record TaskStatus(
                 current && row.phase() == Phase.STOPPED
                         ? StatusRow.stopCode(target, task.name()).orElse(null)
                         : null,
+                task.position().isPresent() ? null : FirstCopy.of(states.values()),
                 recopying,
                 current && row.running()
                         ? StatusRow.waitsFor(target, task.name()).orElse(null)

@@ -146,7 +146,8 @@ public final class EventBuffer implements AutoCloseable {
     private static StopException failure(IOException error) {
         return new StopException(
                 StopCode.LOCAL_DISK,
-                "a large transaction cannot be held in " + System.getProperty("java.io.tmpdir") + " (" + error
+                "a large transaction, or the rows of a copy, cannot be held in " + System.getProperty("java.io.tmpdir")
+                        + " (" + error
                         + "). Free some space, or name another folder with JAVA_OPTS=-Djava.io.tmpdir=FOLDER.",
                 error);
     }

@@ -100,6 +100,10 @@ final class RowCopier implements SourceReader.Schemas, AutoCloseable {
                 .isEmpty();
     }
 
+    private Table tableOf(TableName name) {
+        return tables.schema(name).orElseThrow().table();
+    }
+
     private TableHistory history(TableName name) {
         return histories.computeIfAbsent(name, key -> new TableHistory(tools.rangeBytes()));
     }
@@ -160,15 +164,7 @@ final class RowCopier implements SourceReader.Schemas, AutoCloseable {
         Map<TableName, CopyProgress.Count> counts = new HashMap<>();
         for (TableName name : tables.incomplete(TableState::lacksRows)) {
             long rows = tables.state(name).remaining().rows();
-            counts.put(
-                    name,
-                    new CopyProgress.Count(
-                            rows,
-                            Math.max(
-                                    rows,
-                                    source.estimatedRows(
-                                            tables.schema(name).orElseThrow().table())),
-                            false));
+            counts.put(name, new CopyProgress.Count(rows, Math.max(rows, source.estimatedRows(tableOf(name))), false));
         }
         tools.progress().start(counts);
     }
@@ -230,8 +226,7 @@ final class RowCopier implements SourceReader.Schemas, AutoCloseable {
         groups.stream()
                 .flatMap(group -> group.names().stream())
                 .filter(name -> tables.status(name) == TableState.Status.EMPTY)
-                .forEach(name ->
-                        starting.put(name, tables.schema(name).orElseThrow().table()));
+                .forEach(name -> starting.put(name, tableOf(name)));
         if (!starting.isEmpty()) {
             parts.store()
                     .transact(() -> starting.forEach((name, table) -> {
@@ -261,12 +256,7 @@ final class RowCopier implements SourceReader.Schemas, AutoCloseable {
         for (TurnPlanner.Group group : written ? groups : List.<TurnPlanner.Group>of()) {
             group.names()
                     .forEach(name -> copies.add(new TableCopy(
-                            name,
-                            tables.schema(name).orElseThrow().table(),
-                            tables.state(name),
-                            group.inOnePiece(),
-                            history(name),
-                            tools)));
+                            name, tableOf(name), tables.state(name), group.inOnePiece(), history(name), tools)));
         }
         return new Turn(snapshot, copies, copies.size() == 1 && mayPause(copies.get(0).name), tools, this::report);
     }

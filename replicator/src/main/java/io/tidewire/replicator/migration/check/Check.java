@@ -269,6 +269,10 @@ public final class Check {
             Estimates estimates = new Estimates(reader);
             TableChecks tables =
                     new TableChecks(source, reader, to, findings, mayRead, thorough ? null : BUDGET_BEFORE_A_RUN);
+            limits.lockable().stream()
+                    .filter(pattern -> entries.stream().noneMatch(entry -> pattern.matches(entry.name())))
+                    .forEach(pattern -> findings.add(
+                            Findings.Level.WARNING, "--allow-table-lock " + pattern + " matches no selected table."));
             names.forEach((entry, name) -> {
                 findings.passes(() -> tables.check(entry));
                 if (copies) {

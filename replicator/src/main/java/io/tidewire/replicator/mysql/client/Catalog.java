@@ -11,22 +11,29 @@ import io.tidewire.replicator.model.schema.Entry;
 import io.tidewire.replicator.model.schema.Family;
 import io.tidewire.replicator.model.schema.ForeignKey;
 import io.tidewire.replicator.model.schema.Index;
+import io.tidewire.replicator.model.schema.Sql;
 import io.tidewire.replicator.model.schema.Table;
 import io.tidewire.replicator.model.schema.TableName;
 import io.tidewire.replicator.mysql.flavor.Flavor;
 import io.tidewire.replicator.mysql.flavor.ResultRow;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Function;
+import java.util.stream.Collectors;
 
 /** Reads what databases and tables a server has now. */
 public record Catalog(Session session) {
+    /** XAER_RMERR, with which MySQL 8 answers an account that lacks XA_RECOVER_ADMIN. */
+    private static final int XA_RECOVER_DENIED = 1401;
+
     private static final String ENTRIES = "SELECT TABLE_SCHEMA, TABLE_NAME, TABLE_TYPE, ENGINE, TABLE_COLLATION"
             + " FROM information_schema.TABLES WHERE TABLE_SCHEMA = ?";
     private static final String OF_TABLE = " WHERE TABLE_SCHEMA = ? AND TABLE_NAME = ?";
@@ -211,5 +218,24 @@ public record Catalog(Session session) {
                 .filter(entry -> entry.kind() == Entry.Kind.TABLE)
                 .map(entry -> new Table(entry, List.of(), List.of(), definition(entry)).foreignKeys())
                 .orElse(List.of());
+    }
+
+    /** The XA transactions that are prepared, as the binlog names them. Empty if the account may not list them. */
+    public Optional<Set<String>> preparedXids() {
+        try {
+            return Optional.of(session.query("XA RECOVER").stream()
+                    .map(row -> {
+                        byte[] data = row.bytes(3);
+                        int split = (int) row.number(1);
+                        return Sql.hex(Arrays.copyOf(data, split)) + ","
+                                + Sql.hex(Arrays.copyOfRange(data, split, data.length)) + "," + row.number(0);
+                    })
+                    .collect(Collectors.toSet()));
+        } catch (ServerError e) {
+            if (e.code() != XA_RECOVER_DENIED && !e.denied()) {
+                throw e;
+            }
+            return Optional.empty();
+        }
     }
 }

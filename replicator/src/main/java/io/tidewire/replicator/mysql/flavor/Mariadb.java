@@ -2,7 +2,6 @@ package io.tidewire.replicator.mysql.flavor;
 
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.toMap;
-import static java.util.stream.Collectors.toSet;
 
 import io.tidewire.core.sql.Syntax;
 import io.tidewire.replicator.model.change.Position;
@@ -15,7 +14,6 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.stream.Stream;
 
 /** MariaDB 10 and later. */
@@ -73,13 +71,6 @@ final class Mariadb extends Flavor {
     public Optional<String> gtidsAt(Queries server, String file, long offset) {
         ResultRow gtids = server.row("SELECT BINLOG_GTID_POS(?, ?)", file, offset);
         return gtids.isNull(0) ? Optional.empty() : Optional.of(gtids.text(0));
-    }
-
-    @Override
-    public Set<String> unfinishedCommits(Queries server) {
-        return server.query("XA RECOVER").stream()
-                .map(row -> Sql.hex(row.bytes(3)))
-                .collect(toSet());
     }
 
     @Override

@@ -31,6 +31,7 @@ final class Mysql extends Flavor {
         addIf(version < 80033, Quirk.DEFAULTS_PRINTED_IN_UTF8MB3);
         addIf(version < 80016, Quirk.INDEX_NAME_NAMES_FOREIGN_KEY);
         addIf(version < 80028, Quirk.YEAR_SIGN_BIT_UNKNOWN);
+        addIf(version < 80030, Quirk.XA_COMMIT_OUTSIDE_COMMIT_ORDER);
         addIf(hasVariable("rds_release_date") || hasVariable("enable_implicit_primary_key"), Quirk.HIDDEN_ROW_ID);
     }
 

@@ -31,8 +31,8 @@ public enum Quirk {
     PRIMARY_KEY_ABSORBS_UNIQUE,
 
     /**
-     * A snapshot's position may be past an XA COMMIT that the snapshot does not show yet. XA RECOVER lists that transaction, but
-     * does not tell it from one that stays prepared.
+     * An XA COMMIT may count as finished, and lie before a snapshot's position, although InnoDB does not show it yet. On MySQL that
+     * is so only where another session has prepared the transaction.
      */
     XA_COMMIT_OUTSIDE_COMMIT_ORDER,
 

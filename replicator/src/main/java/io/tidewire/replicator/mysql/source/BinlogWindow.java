@@ -9,7 +9,6 @@ import io.tidewire.replicator.mysql.client.Catalog;
 import io.tidewire.replicator.mysql.client.ReadSession;
 import io.tidewire.replicator.mysql.client.Session;
 import io.tidewire.replicator.mysql.flavor.Flavor;
-import io.tidewire.replicator.mysql.flavor.Quirk;
 import io.tidewire.replicator.stop.RetryException;
 import io.tidewire.replicator.support.Clock;
 import io.tidewire.replicator.support.Stopwatch;
@@ -32,10 +31,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class BinlogWindow implements AutoCloseable {
     private static final Duration POLL_EVERY = Duration.ofMillis(1);
-    private static final Duration LONGEST_COMMIT = Duration.ofSeconds(10);
-
-    /** An XA transaction that is still listed after this time is taken to be prepared, and not in the middle of its commit. */
-    private static final Duration LONGEST_XA_COMMIT = Duration.ofMillis(250);
+    static final Duration LONGEST_COMMIT = Duration.ofSeconds(10);
 
     /**
      * What the source said around the start of some snapshots.
@@ -90,9 +86,23 @@ final class BinlogWindow implements AutoCloseable {
         });
     }
 
-    /** Starts a snapshot on each session. With no session, the window just ends at the end of the binlog. */
-    Bounds open(List<ReadSession> sessions) throws InterruptedException {
+    /** A window that just ends at the end of the binlog, for what is read outside a snapshot. */
+    Bounds open() throws InterruptedException {
+        return open(List.of(), awaitCommits());
+    }
+
+    /** Starts a snapshot on each session. */
+    Bounds open(List<ReadSession> sessions, XaCommits xaCommits) throws InterruptedException {
         Position start = awaitCommits();
+        if (xaCommits.awaitShown(start)) {
+            // A first search can take seconds, which would all be in the window. The second covers only those.
+            start = awaitCommits();
+            xaCommits.awaitShown(start);
+        }
+        return open(sessions, start);
+    }
+
+    private Bounds open(List<ReadSession> sessions, Position start) throws InterruptedException {
         Position before = binlogEnd(control);
         Position withGtids = new Position(start.server(), start.file(), start.offset(), before.gtids());
         List<Position> told = startSnapshots(sessions, start.server());
@@ -136,15 +146,13 @@ final class BinlogWindow implements AutoCloseable {
         Position start = restart();
         Flavor flavor = control.use(Session::flavor);
         Set<String> unfinished = new HashSet<>(control.use(flavor::unfinishedCommits));
-        while (!unfinished.isEmpty()
-                && !(flavor.has(Quirk.XA_COMMIT_OUTSIDE_COMMIT_ORDER) && waited.hasRun(LONGEST_XA_COMMIT))) {
+        while (!unfinished.isEmpty()) {
             pause(waited);
             unfinished.retainAll(control.use(flavor::unfinishedCommits));
         }
-        // Where transactions finish in binlog order, the unfinished ones are the latest. So none is before the start if
-        // at least as
-        // many have been logged since. Those are counted first, and within one file, where no other event passes for a
-        // transaction.
+        // Where transactions finish in binlog order, the unfinished ones are the latest. So none is before the
+        // start if at least as many have been logged since. Those are counted first, and within one file, where no
+        // other event passes for a transaction.
         boolean inOrder = flavor.variable("binlog_order_commits").equals("ON");
         for (long later = 0; control.use(flavor::unfinishedAnonymousCommits) > later; ) {
             pause(waited);

@@ -86,7 +86,7 @@ final class DefinitionReader {
     /** The end of the binlog, once the catalog shows every DDL before it. */
     private Position settledEnd(Clock clock) throws InterruptedException {
         try (BinlogWindow window = new BinlogWindow(source, session, clock)) {
-            Position end = window.read(window.open(List.of())).end();
+            Position end = window.read(window.open()).end();
             window.awaitCommits();
             return end;
         }

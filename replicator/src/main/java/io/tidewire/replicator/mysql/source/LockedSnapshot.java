@@ -51,7 +51,7 @@ public final class LockedSnapshot implements Snapshot {
         this.selects = selects;
         try {
             position = window.read(locks.during(tables.stream().map(Table::name).toList(), "READ", limit, locker -> {
-                        BinlogWindow.Bounds bounds = window.open(List.of());
+                        BinlogWindow.Bounds bounds = window.open();
                         locked.run();
                         largestRow = locker.maxPacket();
                         for (Table table : tables) {

@@ -95,6 +95,7 @@ public final class Snapshots {
     private final ChangeSource source;
     private final ReadSession control;
     private final TableLocks locks;
+    private final XaCommits xaCommits;
     private final Clock clock;
 
     public Snapshots(ChangeSource source, ReadSessions sessions, ReadSession control, Clock clock) {
@@ -102,6 +103,7 @@ public final class Snapshots {
         this.control = control;
         this.clock = clock;
         locks = new TableLocks(sessions.add(), control);
+        xaCommits = new XaCommits(source, control, clock);
     }
 
     public Position binlogEnd() {
@@ -123,8 +125,8 @@ public final class Snapshots {
             for (int tries = 1; ; tries++) {
                 List<ReadSession> some = tries > TRIES_WITH_ALL_SESSIONS ? sessions.subList(0, 1) : sessions;
                 boolean last = tries > TRIES_WITH_ALL_SESSIONS + 1 && trying.hasRun(TRY_WITHOUT_LOCK);
-                BinlogWindow.Span span =
-                        window.read(last ? underLock(window, some, groups.get(0), schemas) : window.open(some));
+                BinlogWindow.Span span = window.read(
+                        last ? underLock(window, some, groups.get(0), schemas) : window.open(some, xaCommits));
                 Started started = new Started(
                         some, span, new WindowChanges(source, tables, schemas).patches(window, span), source.router());
                 if (started.showsAny(groups)) {
@@ -150,13 +152,13 @@ public final class Snapshots {
         Set<TableName> involved = new WindowChanges(source, group, schemas).involved();
         try {
             try {
-                return locks.during(involved, "READ", LONGEST_LOCK, locker -> window.open(sessions));
+                return locks.during(involved, "READ", LONGEST_LOCK, locker -> window.open(sessions, xaCommits));
             } catch (RetryException e) {
                 if (control.use(session -> involved.stream()
                         .anyMatch(table -> !new Blockers(session).of(table, 1).isEmpty()))) {
                     throw e;
                 }
-                return locks.during(involved, "WRITE", LONGEST_LOCK, locker -> window.open(sessions));
+                return locks.during(involved, "WRITE", LONGEST_LOCK, locker -> window.open(sessions, xaCommits));
             }
         } catch (ServerError e) {
             throw new RetryException(

@@ -5,21 +5,43 @@ import io.tidewire.replicator.model.change.Position;
 import io.tidewire.replicator.model.change.Transaction;
 import io.tidewire.replicator.mysql.flavor.ResultRow;
 import io.tidewire.replicator.stop.StopException;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Looks back in the source's binlog for an XA transaction that was prepared before the task began. The first copy could
- * not see its rows, and its commit does not repeat them.
+ * Looks back in the source's binlog for the events of XA transactions.
  */
 public final class XaSearch {
     private static final Logger LOG = LoggerFactory.getLogger(XaSearch.class);
 
     private XaSearch() {}
 
-    /** Finds the XA PREPARE of a commit in {@code files}, the result of SHOW BINARY LOGS. The caller closes its rows. */
+    /** Those of {@code xids} whose last event between two positions is their XA COMMIT. */
+    public static Set<String> committed(ChangeSource source, Position from, Position end, Set<String> xids) {
+        Set<String> committed = new HashSet<>();
+        try (ChangeSource.Stream binlog = source.read(from, () -> {})) {
+            for (Position at = from; !at.reaches(end); ) {
+                Transaction next = binlog.next();
+                next.rows().close();
+                if (next.ending() == Transaction.Ending.XA_COMMIT && xids.contains(next.xid())) {
+                    committed.add(next.xid());
+                } else {
+                    committed.remove(next.xid());
+                }
+                at = Transaction.after(at, List.of(next));
+            }
+        }
+        return committed;
+    }
+
+    /**
+     * Finds the XA PREPARE of a commit in {@code files}, the result of SHOW BINARY LOGS. A copy could not see the rows of a
+     * transaction that was prepared before the task began, and its commit does not repeat them. The caller closes the rows.
+     */
     public static Optional<Transaction> prepareOf(ChangeSource source, Transaction commit, List<ResultRow> files) {
         try {
             for (int i = files.stream().map(file -> file.text(0)).toList().indexOf(commit.endFile()); i >= 0; i--) {
