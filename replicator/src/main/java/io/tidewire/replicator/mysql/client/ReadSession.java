@@ -117,11 +117,19 @@ public final class ReadSession {
     public Optional<Position> startSnapshot() {
         return use(session -> {
             session.doing("starting a snapshot");
+            if (inSnapshot && hasSavepoint) {
+                rollBack(session);
+            }
             session.execute("START TRANSACTION WITH CONSISTENT SNAPSHOT");
             inSnapshot = true;
             hasSavepoint = false;
             return session.flavor().snapshotPosition(session);
         });
+    }
+
+    /** At a commit, MariaDB would write the snapshot's SAVEPOINT to its binlog, as a transaction with a GTID. */
+    private static long rollBack(Session session) {
+        return session.execute("ROLLBACK");
     }
 
     /** Never fails: a session that cannot end its snapshot is closed, which ends the snapshot too. */
@@ -130,7 +138,7 @@ public final class ReadSession {
         try {
             deadline = null;
             if (inSnapshot && isConnected()) {
-                use(session -> session.execute("COMMIT"));
+                use(ReadSession::rollBack);
             }
         } catch (RetryException | ServerError e) {
             disconnect();
