@@ -110,6 +110,16 @@ function ddl(running) {
       ];
 }
 
+function findings(groups) {
+  const entry = (finding) => html("pre", {}, `${finding.id}: ${finding.detail}${finding.cure ? `\n  cure: ${finding.cure}` : ""}`);
+  const group = ({ kind, level, count, consequence, first }) => [
+    html("div", {}, html("span", { class: level === "change" ? "bad" : "" }, `${kind} (${number(count)})`), `: ${consequence}`),
+    ...first.map(entry),
+    ...(count > first.length ? [html("small", {}, "tidewire status --json lists them all.")] : []),
+  ];
+  return groups.length === 0 ? [] : [html("h3", {}, "Findings for the cut-over"), ...groups.toReversed().flatMap(group)];
+}
+
 function incidents(title, list) {
   const entries = list.flatMap((incident) => [
     html("time", {}, new Date(incident.at).toLocaleString("sv-SE")),
@@ -140,6 +150,7 @@ function card(task) {
     ...copy(task),
     ...incidents("Recent errors", task.errors),
     ...incidents("Recent deadlocks", task.deadlocks),
+    ...findings(task.findings),
   );
 }
 

@@ -3,6 +3,7 @@ package io.tidewire.cli;
 import io.tidewire.cli.settings.Settings;
 import io.tidewire.cli.settings.Values;
 import io.tidewire.replicator.migration.TaskStatus;
+import io.tidewire.replicator.migration.findings.FindingText;
 import io.tidewire.replicator.model.task.Phase;
 import io.tidewire.replicator.mysql.client.Session;
 import io.tidewire.replicator.support.Records;
@@ -14,7 +15,7 @@ import picocli.CommandLine.Command;
 
 @Command(
         name = "status",
-        description = "Show the phase, position, lag, running DDL and last error of each task.",
+        description = "Show the phase, position, lag, running DDL, last error and findings of each task.",
         sortOptions = false)
 final class StatusCommand implements Subcommand {
     @Override
@@ -70,11 +71,15 @@ final class StatusCommand implements Subcommand {
                             + ", as " + status.comparison().reason());
         }
         status.leftOut().forEach((table, things) -> line.accept("Left out", table + ": " + String.join(", ", things)));
+        if (status.sealedAt() != null) {
+            line.accept("Sealed", "cut over at " + status.sealedAt() + ", so it applies nothing until tidewire reopen");
+        }
         line.accept(
                 "Last error",
                 status.lastError() == null
                         ? "none"
                         : status.lastError().at() + " " + status.lastError().message());
+        FindingText.lines(status.findings()).forEach(text -> lines.add("  " + text));
         return lines;
     }
 }

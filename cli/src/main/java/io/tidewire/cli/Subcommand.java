@@ -2,6 +2,8 @@ package io.tidewire.cli;
 
 import io.tidewire.cli.settings.Settings;
 import io.tidewire.cli.settings.Values;
+import io.tidewire.replicator.migration.Report;
+import io.tidewire.replicator.support.Records;
 import java.io.IOException;
 import java.util.List;
 
@@ -28,6 +30,14 @@ interface Subcommand {
             }
         }
         return worst;
+    }
+
+    /** Prints to standard output, as text or as one JSON object a line. */
+    static Report report(Values values) {
+        return (items, lines) -> (values.get(Settings.JSON)
+                        ? items.stream().map(Records::print).toList()
+                        : lines)
+                .forEach(System.out::println);
     }
 
     /** Whether the output of several tasks needs no heading for each. */

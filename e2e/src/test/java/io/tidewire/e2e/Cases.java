@@ -27,7 +27,8 @@ import org.opentest4j.TestAbortedException;
 /**
  * Runs each workload of src/test/resources/cases on each route. The part after "-- @before" runs before the first copy
  * and the part after "-- @after" goes through the binlog; then the end state is copied afresh. The result must be equal
- * tables, unless stops.txt gives the stop that the route must make. Only what copies.txt lists may get there by copying a table again.
+ * tables, unless stops.txt gives the stop that the route must make. Only what copies.txt lists may get there by copying a table again,
+ * and only what weaker.txt lists may have a weaker definition.
  */
 abstract class Cases {
     private static final Path CASES = Path.of("src/test/resources/cases");
@@ -114,7 +115,12 @@ abstract class Cases {
                 Log log = new Log()) {
             try {
                 if (stop == null) {
+                    String weaker = listed("weaker.txt", route, name);
+                    task.allowWeaker(weaker == null ? "" : weaker.replace(", ", "|"));
                     replicate(task, parts, lack);
+                    assertThat(task.wasWeakened())
+                            .as("whether it is as weak as listed")
+                            .isEqualTo(weaker != null);
                     if (copy == null) {
                         assertThat(log.copies()).isEmpty();
                     } else {

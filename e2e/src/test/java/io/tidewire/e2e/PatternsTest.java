@@ -56,9 +56,10 @@ class PatternsTest {
         try (Task task = Route.MARIADB_TO_MARIADB.newTask()) {
             task.onSource("CREATE TABLE t (n INT);\nCREATE TABLE orders (n INT);");
             task.catchUp("orders");
-            assertThat(task.order("cutover", "--source", task.source.url()).out())
+            assertThat(task.cutover("--accept", "*").out())
                     .contains("are left out: " + task.database + ".orders.")
                     .containsPattern("(?m)^SAFE");
+            task.order("reopen");
             task.source.execute("DROP DATABASE " + task.database);
             task.catchUp("orders");
             assertThat(task.order("cutover", "--source", task.source.url()).out())

@@ -251,6 +251,22 @@ INSERT INTO keyed (n, pad) VALUES (0, REPEAT('x', 2000));
         }
     }
 
+    @ParameterizedTest
+    @EnumSource(names = {"MARIADB_TO_MARIADB", "MYSQL_TO_MYSQL"})
+    void nothingReachesTheSourcesBinlog(Route route) throws Exception {
+        try (Task task = route.newTask().inSmallRanges()) {
+            fill(task, 2);
+            task.onSource("CREATE TABLE plain (n INT) ENGINE=MyISAM;\nCREATE VIEW v AS SELECT n FROM keyed;");
+            List<List<String>> before = task.source.rows("SHOW BINARY LOGS");
+            task.check(task.source.url(), task.targetUrl);
+            task.catchUp();
+            task.recopy("keyed", "keyless", "plain");
+            task.catchUp();
+            assertThat(task.cutover("--accept", "*").exitCode()).isZero();
+            assertThat(task.source.rows("SHOW BINARY LOGS")).isEqualTo(before);
+        }
+    }
+
     /** The row is committed in the binlog, and then put back to prepared without the binlog: so a stalled commit looks. */
     @Test
     void anXaCommitThatStallsBetweenTheBinlogAndInnodb() throws Exception {

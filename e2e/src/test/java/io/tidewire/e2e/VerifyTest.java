@@ -10,6 +10,7 @@ import io.tidewire.e2e.support.Route;
 import io.tidewire.e2e.support.Task;
 import io.tidewire.e2e.support.Tidewire;
 import io.tidewire.testkit.JavaProcess;
+import io.tidewire.testkit.ServerKind;
 import java.sql.Connection;
 import java.util.ArrayList;
 import java.util.List;
@@ -243,6 +244,42 @@ DROP TABLE gone;
             Tidewire.Result result = task.verifyCommand("--repair");
             assertThat(result.exitCode()).isEqualTo(2);
             assertThat(result.err()).contains("writes only through a task");
+        }
+    }
+
+    @ParameterizedTest
+    @EnumSource(names = {"MARIADB_TO_MARIADB", "MARIADB_TO_MYSQL", "MYSQL_TO_TIDB", "MARIADB_TO_TIDB"})
+    void viewsPartitionsExpressionsAndIndexVisibilityAreCompared(Route route) throws Exception {
+        String definitions = """
+                CREATE TABLE t_gen (a INT, s VARCHAR(9), b INT AS (IF(NOT (a > 1), a MOD 3, -a)), c VARCHAR(20) AS (CONCAT(LCASE(s), 'é')), KEY k (a));
+                CREATE TABLE t_part (id INT, day DATE) PARTITION BY RANGE (TO_DAYS(day))
+                  (PARTITION p0 VALUES LESS THAN (TO_DAYS('2020-01-01')), PARTITION p1 VALUES LESS THAN MAXVALUE);
+                CREATE VIEW t_view AS SELECT a, COUNT(*), MAX(day) AS last FROM t_gen g JOIN t_part p ON p.id = g.a
+                  WHERE a AND NOT s LIKE 'x%' AND day > CURDATE() - INTERVAL 1 DAY AND a IN (SELECT id FROM t_part) GROUP BY a;
+                CREATE VIEW t_star AS SELECT * FROM t_part WHERE id != 3 UNION ALL SELECT a, NULL FROM t_view;
+                """;
+        try (Task task = route.newTask()) {
+            task.onSource(definitions);
+            task.catchUp();
+            task.onSource(definitions.replace("t_", "u_"));
+            task.catchUp();
+            task.assertVerified();
+
+            task.onTarget(
+                    "CREATE OR REPLACE VIEW t_star AS SELECT * FROM t_part WHERE id != 4 UNION ALL SELECT a, NULL FROM t_view;\n"
+                            + "ALTER TABLE t_part REMOVE PARTITIONING;\n"
+                            + "ALTER TABLE t_gen MODIFY b INT AS (IF(NOT (a > 1), a MOD 4, -a));\n"
+                            + "ALTER TABLE u_gen ALTER INDEX k "
+                            + (route.targetKind() == ServerKind.MARIADB ? "IGNORED;" : "INVISIBLE;"));
+
+            assertThat(task.verify())
+                    .anyMatch(line -> line.contains("t_star: the view is"))
+                    .anyMatch(line -> line.contains("t_part: ") && line.matches("(?is).*partition.*"))
+                    .anyMatch(line -> line.contains("t_gen: ") && line.contains("column b"))
+                    .anyMatch(line -> line.contains("u_gen: ") && line.matches("(?is).*(invisible|ignored).*"))
+                    .last()
+                    .asString()
+                    .startsWith("Different: 4 of 8");
         }
     }
 }

@@ -5,7 +5,8 @@ import static java.util.Objects.requireNonNull;
 import io.tidewire.replicator.engine.TaskRunner;
 import io.tidewire.replicator.migration.audit.Auditor;
 import io.tidewire.replicator.migration.check.Check;
-import io.tidewire.replicator.migration.check.Findings;
+import io.tidewire.replicator.migration.check.CheckReport;
+import io.tidewire.replicator.migration.findings.FindingsWatch;
 import io.tidewire.replicator.model.api.Audit;
 import io.tidewire.replicator.model.api.ChangeSource;
 import io.tidewire.replicator.model.change.Position;
@@ -15,6 +16,7 @@ import io.tidewire.replicator.mysql.client.Session;
 import io.tidewire.replicator.mysql.client.SourceServer;
 import io.tidewire.replicator.mysql.sink.SqlDestination;
 import io.tidewire.replicator.mysql.sink.state.ComparisonLog;
+import io.tidewire.replicator.mysql.sink.state.Seal;
 import io.tidewire.replicator.mysql.source.MysqlSource;
 import io.tidewire.replicator.mysql.source.ReplicaState;
 import io.tidewire.replicator.stop.RetryException;
@@ -33,7 +35,7 @@ public final class Replicator {
     private final Clock clock = Clock.SYSTEM;
     private final TaskMetrics metrics = new TaskMetrics(clock);
     private volatile @Nullable TaskRunner runner;
-    private @Nullable MysqlSource source;
+    private volatile @Nullable MysqlSource source;
     private boolean answered;
 
     /** The source's replication state at start-up, before any snapshot of this run. */
@@ -66,7 +68,12 @@ public final class Replicator {
                 metrics,
                 clock);
         runner = started;
-        return started.run();
+        try (FindingsWatch findings = new FindingsWatch(
+                settings, metrics, () -> requireNonNull(source).parser(), clock)) {
+            Position reached = started.run();
+            findings.finish();
+            return reached;
+        }
     }
 
     /** See {@link TaskRunner#stop}. */
@@ -83,13 +90,14 @@ public final class Replicator {
         try (Session from = SourceServer.connect(settings.source());
                 Session to = new Session("target", settings.target())) {
             answered = true;
+            Seal.requireNone(to, settings.task());
             to.prepareForWriting();
             MysqlSource checked =
                     new MysqlSource(settings.source(), from, settings.selection(), settings.rules(), clock);
-            Findings findings = Check.beforeRun(
+            CheckReport findings = Check.beforeRun(
                     checked, from, to, settings.task(), settings.start().isEmpty(), settings.limits());
             findings.requireNoProblem();
-            findings.of(Findings.Level.WARNING).forEach(warning -> LOG.warn("{}", warning));
+            findings.warnings().forEach(warning -> LOG.warn("{}", warning));
             LOG.info(
                     "Task {}: {} {} at {} into {} {} at {}",
                     settings.task(),

@@ -8,6 +8,7 @@ import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
 import io.tidewire.core.io.HostPort;
 import io.tidewire.replicator.Replicator;
 import io.tidewire.replicator.model.task.CopyProgress;
+import io.tidewire.replicator.model.task.Finding;
 import io.tidewire.replicator.model.task.Phase;
 import io.tidewire.replicator.model.task.RunningDdl;
 import io.tidewire.replicator.model.task.TaskMetrics;
@@ -28,6 +29,7 @@ import org.jspecify.annotations.Nullable;
 public final class StatusServer implements AutoCloseable {
     private static final int MAX_SAMPLES = 600;
     private static final int MAX_TABLES = 200;
+    private static final int MAX_FINDINGS_A_KIND = 5;
 
     /** A task's lag, and the rows that it copied or applied in one second. */
     record Sample(long epochSeconds, @Nullable Long lagSeconds, long rows) {}
@@ -50,6 +52,7 @@ public final class StatusServer implements AutoCloseable {
             @Nullable String copying,
             String copyWaitsFor,
             List<TableCopy> tables,
+            List<Finding.Group> findings,
             List<TaskMetrics.Incident> errors,
             List<TaskMetrics.Incident> deadlocks,
             List<Sample> samples) {}
@@ -147,6 +150,7 @@ public final class StatusServer implements AutoCloseable {
                 metrics.copy().sum().map(CopyProgress.Sum::toString).orElse(null),
                 metrics.waitsFor(),
                 tables,
+                Finding.groups(metrics.findings(), MAX_FINDINGS_A_KIND),
                 metrics.errors(),
                 metrics.deadlocks(),
                 List.copyOf(history.samples));

@@ -69,7 +69,10 @@ public final class Bindings {
 
     public static Rules rules(Values values) {
         try {
-            return new Rules(new Routes(values.get(Settings.RENAME)), values.get(Settings.IGNORE));
+            return new Rules(
+                    new Routes(values.get(Settings.RENAME)),
+                    values.get(Settings.IGNORE),
+                    values.get(Settings.COLLATION));
         } catch (IllegalArgumentException e) {
             throw new UsageException("The task cannot run, as " + e.getMessage() + ".", e);
         }

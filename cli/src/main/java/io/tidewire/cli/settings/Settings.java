@@ -6,6 +6,7 @@ import io.tidewire.cli.settings.ValueType.ListOf;
 import io.tidewire.cli.settings.ValueType.Scalar;
 import io.tidewire.core.io.HostPort;
 import io.tidewire.proxy.settings.Limits;
+import io.tidewire.replicator.model.rules.CollationRule;
 import io.tidewire.replicator.model.rules.Ignore;
 import io.tidewire.replicator.model.rules.Routes;
 import io.tidewire.replicator.model.rules.Selection;
@@ -28,13 +29,15 @@ public final class Settings {
     private static final Set<String> PROXY = Set.of("proxy");
     private static final Set<String> DEADLOCK = Set.of("deadlock");
     private static final Set<String> TABLE_COMMANDS = Set.of("check", "replicate", "verify");
+    private static final Set<String> NAMING_COMMANDS = Set.of("check", "replicate", "verify", "accounts");
     private static final Set<String> TARGET_COMMANDS =
-            Set.of("check", "replicate", "status", "verify", "cutover", "recopy", "skip-ddl", "replace-ddl");
-    private static final Set<String> ALL_COMMANDS =
-            Stream.of(TARGET_COMMANDS, PROXY, DEADLOCK).flatMap(Set::stream).collect(toSet());
+            Set.of("check", "replicate", "status", "verify", "cutover", "reopen", "recopy", "skip-ddl", "replace-ddl");
+    private static final Set<String> ALL_COMMANDS = Stream.of(TARGET_COMMANDS, NAMING_COMMANDS, PROXY, DEADLOCK)
+            .flatMap(Set::stream)
+            .collect(toSet());
 
     public static final ServerSettings SOURCE = server(
-            Set.of("check", "replicate", "verify", "cutover"),
+            Set.of("check", "replicate", "verify", "cutover", "accounts"),
             "source",
             true,
             "The MySQL or MariaDB to read",
@@ -44,25 +47,25 @@ public final class Settings {
 
     // These three share a key and a type, and differ in their help and default.
     public static final Setting<String> TASK = withDefault(
-            Set.of("check", "replicate", "cutover", "recopy", "skip-ddl", "replace-ddl"),
+            Set.of("check", "replicate", "cutover", "reopen", "recopy", "skip-ddl", "replace-ddl"),
             "task",
             Types.TASK_NAME,
             "default",
             "The name under which the target keeps the progress, up to 64 characters.");
     public static final Setting<String> STATUS_TASK =
             optional(Set.of("status"), "task", Types.TASK_NAME, "Show only this task.");
-    static final Setting<String> VERIFY_TASK =
-            optional(Set.of("verify"), "task", Types.TASK_NAME, "Take only this task of the settings file.");
+    static final Setting<String> VERIFY_TASK = optional(
+            Set.of("verify", "accounts"), "task", Types.TASK_NAME, "Take only this task of the settings file.");
 
     static final Setting<List<Selection.Glob>> INCLUDE = list(
-            TABLE_COMMANDS,
+            NAMING_COMMANDS,
             "include",
             Types.GLOB,
             "Take only these: 'database' or 'database.table', with * and ?. Default: every non-system database.");
     static final Setting<List<Selection.Glob>> EXCLUDE =
-            list(TABLE_COMMANDS, "exclude", Types.GLOB, "Leave these out, also if they are included.");
+            list(NAMING_COMMANDS, "exclude", Types.GLOB, "Leave these out, also if they are included.");
     static final Setting<List<Routes.Rename>> RENAME = list(
-            TABLE_COMMANDS,
+            NAMING_COMMANDS,
             "rename",
             Types.RENAME,
             "Give a database or a table another name on the target: shop=eu or shop.orders=archive.orders.");
@@ -71,6 +74,16 @@ public final class Settings {
             "ignore",
             Types.IGNORE,
             "Do not apply these kinds of event to these tables: shop.log:delete,drop. The others are insert, update and truncate.");
+    static final Setting<List<CollationRule>> COLLATION = list(
+            TABLE_COMMANDS,
+            "collation",
+            Types.COLLATION,
+            "Give columns of one collation another on the target: latin1_swedish_ci=utf8mb4_unicode_ci. Default: the nearest.");
+    public static final Setting<List<String>> ACCEPT = list(
+            Set.of("check", "cutover"),
+            "accept",
+            Types.text("ID"),
+            "Accept these findings: an id, a kind, or a pattern with * and ?.");
     public static final Setting<StartingPoint> START_AT = optional(
             Set.of("check", "replicate"),
             "start-at",
@@ -185,7 +198,7 @@ public final class Settings {
     public static final Setting<Boolean> WATCH =
             bool(DEADLOCK, "watch", "Ask the server every second, and print each new deadlock.");
     public static final Setting<Boolean> JSON =
-            bool(Set.of("status", "verify", "deadlock"), "json", "Print one JSON object a line.");
+            bool(Set.of("check", "status", "verify", "cutover", "deadlock"), "json", "Print one JSON object a line.");
     public static final Setting<Boolean> COLUMNS =
             bool(DEADLOCK, "columns", "Print the columns of pt-deadlock-logger, between blanks.");
     public static final Setting<Boolean> TAB = bool(DEADLOCK, "tab", "The same, between tabs.");

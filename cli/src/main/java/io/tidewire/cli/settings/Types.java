@@ -2,6 +2,7 @@ package io.tidewire.cli.settings;
 
 import io.tidewire.cli.settings.ValueType.Scalar;
 import io.tidewire.core.io.HostPort;
+import io.tidewire.replicator.model.rules.CollationRule;
 import io.tidewire.replicator.model.rules.Ignore;
 import io.tidewire.replicator.model.rules.Routes;
 import io.tidewire.replicator.model.rules.Selection;
@@ -38,6 +39,7 @@ final class Types {
     static final Scalar<Tls.Mode> TLS_MODE = new Scalar<>("MODE", Tls.Mode.class, Tls.Mode::parse);
     static final Scalar<Selection.Glob> GLOB = new Scalar<>("GLOB", Selection.Glob.class, Selection.Glob::parse);
     static final Scalar<Routes.Rename> RENAME = new Scalar<>("OLD=NEW", Routes.Rename.class, Routes.Rename::parse);
+    static final Scalar<CollationRule> COLLATION = new Scalar<>("OLD=NEW", CollationRule.class, CollationRule::parse);
     static final Scalar<Ignore> IGNORE = new Scalar<>("GLOB:KINDS", Ignore.class, Ignore::parse);
     static final Scalar<StartingPoint> PLACE = new Scalar<>("PLACE", StartingPoint.class, StartingPoint::parse);
     static final Scalar<TableName> TABLE = new Scalar<>("DATABASE.TABLE", TableName.class, Types::table);

@@ -70,7 +70,7 @@ final class Definitions {
         Definitions copy = new Definitions(target, database);
         List<String> found = new ArrayList<>();
         original.fields.forEach((name, field) -> {
-            if (!copy.holds(field, copy.fields.get(name))) {
+            if (!copy.holds(field, copy.fields.get(name), original.mayCollide(name))) {
                 found.add("column " + name + " is " + field + " on the source, and " + copy.fields.get(name)
                         + " on the target");
             }
@@ -209,7 +209,18 @@ final class Definitions {
                         .getOrDefault(escape.group(), escape.group().substring(1))));
     }
 
-    private boolean holds(Field original, Field held) {
+    /** Only a column of a unique or foreign key, or a list of labels, may fall back to a binary collation. */
+    private boolean mayCollide(String field) {
+        String table = field.substring(0, field.indexOf('.'));
+        String column = field.substring(table.length() + 1);
+        return fields.get(field).type().matches("(?s)(enum|set)\\(.*")
+                || foreignKeys.stream().anyMatch(key -> key.contains("`" + column.toLowerCase(Locale.ROOT) + "`"))
+                || indexes.entrySet().stream()
+                        .anyMatch(index -> index.getKey().startsWith(table + ".")
+                                && index.getValue().matches("unique.* " + Pattern.quote(column) + "([ (].*)?"));
+    }
+
+    private boolean holds(Field original, Field held, boolean mayCollide) {
         if (held == null
                 || original.nullable() != held.nullable()
                 || !original.traits().equals(held.traits())) {
@@ -229,11 +240,14 @@ final class Definitions {
                         && !original.byDefault().equals("none")
                         && (original.byDefault().equals(EXPRESSION)
                                 || (large && held.byDefault().equals(EXPRESSION))));
-        return holdsType(original, held)
+        return holdsType(original, held, mayCollide)
                 && (sameDefault || (mayLackDefault && held.byDefault().equals("none")));
     }
 
-    private boolean holdsType(Field original, Field held) {
+    private boolean holdsType(Field original, Field held, boolean mayCollide) {
+        if (kind == ServerKind.TIDB && original.type().matches("geom.*|(multi)?(point|linestring|polygon)|vector.*")) {
+            return held.type().equals("longblob");
+        }
         if (ADDRESSES.containsKey(original.type())) {
             return held.type().equals(ADDRESSES.get(original.type()));
         }
@@ -255,7 +269,15 @@ final class Definitions {
         return held.type().equals(tooLong ? "mediumtext" : grows ? WIDER.getOrDefault(type, type) : type)
                 && (collationKept
                         ? held.collation().equals(original.collation())
-                        : held.collation().matches((recoded ? "utf8mb4" : charset) + "_(.*bin|0900_.*|uca1400_.*)"));
+                        : held.collation().matches("(utf8mb4|" + (recoded ? "" : charset) + ")_.*")
+                                && pads(held.collation()) == pads(original.collation())
+                                && (held.collation().endsWith("_ci")
+                                                == original.collation().endsWith("_ci")
+                                        || (mayCollide && held.collation().endsWith("_bin"))));
+    }
+
+    private static boolean pads(String collation) {
+        return !collation.matches(".*_(0900|nopad)_.*");
     }
 
     private boolean mayLack(String index, long bytesInUtf8) {

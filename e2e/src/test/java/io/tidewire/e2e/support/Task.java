@@ -34,6 +34,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.UUID;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /** A test's database, with a second one named like it plus _2, and the task that replicates both. */
@@ -43,6 +44,8 @@ public final class Task implements AutoCloseable {
     public final String targetUrl;
     public final String database;
     private Rules rules = Rules.NONE;
+    private Pattern weaker = Pattern.compile("");
+    private boolean weakened;
     private Optional<StartingPoint> start = Optional.empty();
     private SourceLimits limits = SourceLimits.DEFAULT;
     private Writers writers = new Writers(Writers.DEFAULT_COUNT);
@@ -77,8 +80,41 @@ public final class Task implements AutoCloseable {
     public Task withRules(String renames, String ignores) {
         rules = Rules.ofLines(
                 renames.replace("@", database).replace(' ', '\n'),
-                ignores.replace("@", database).replace(' ', '\n'));
+                ignores.replace("@", database).replace(' ', '\n'),
+                "");
         return this;
+    }
+
+    /** From now on, the definitions may differ in these columns and indexes, such as "column t.a|index t.k". */
+    public void allowWeaker(String parts) {
+        weaker = Pattern.compile("(?s)(" + parts + ") is .*");
+    }
+
+    /** Whether {@link #assertEqual} has met a difference that {@link #allowWeaker} allows. */
+    public boolean wasWeakened() {
+        return weakened;
+    }
+
+    /** For runs in this JVM. */
+    public Task withCollation(String rule) {
+        rules = Rules.ofLines("", "", rule);
+        return this;
+    }
+
+    /** Runs tidewire cutover with these options. */
+    public Tidewire.Result cutover(String... options) throws InterruptedException {
+        return order(
+                "cutover",
+                Stream.concat(Stream.of("--source", source.url()), Stream.of(options))
+                        .toArray(String[]::new));
+    }
+
+    /** The ids of the stored findings about the task's database, in which it is called @. */
+    public List<String> findings() {
+        return status().path("findings").findValuesAsText("id").stream()
+                .filter(id -> id.contains(":" + database + "."))
+                .map(id -> id.replace(database, "@"))
+                .toList();
     }
 
     public void startAt(String place) {
@@ -293,9 +329,9 @@ public final class Task implements AutoCloseable {
         assertEqualRows();
         if (source.kind() != target.kind()) {
             for (String name : List.of(database, database + "_2")) {
-                assertThat(Definitions.differences(source, target, name))
-                        .as("definitions in " + name)
-                        .isEmpty();
+                List<String> differences = Definitions.differences(source, target, name);
+                assertThat(differences).as("definitions in " + name).allMatch(weaker.asMatchPredicate());
+                weakened |= !differences.isEmpty();
             }
         }
     }
@@ -326,6 +362,9 @@ public final class Task implements AutoCloseable {
                         "SELECT COUNT(*) FROM information_schema.tables WHERE table_schema = 'tidewire' AND table_name = 'progress'")
                 .equals("1")) {
             startOver();
+            if (!target.rows("SHOW TABLES FROM tidewire LIKE 'seal'").isEmpty()) {
+                target.execute("DELETE FROM tidewire.seal WHERE task = '" + database + "'");
+            }
         }
     }
 }

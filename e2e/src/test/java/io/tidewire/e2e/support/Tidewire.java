@@ -3,9 +3,13 @@ package io.tidewire.e2e.support;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
 import io.tidewire.cli.Main;
 import io.tidewire.testkit.AgentJar;
 import io.tidewire.testkit.JavaProcess;
+import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HashMap;
@@ -31,7 +35,29 @@ public final class Tidewire {
             .toList();
 
     /** How a run ended. */
-    public record Result(int exitCode, String out, String err) {}
+    public record Result(int exitCode, String out, String err) {
+        /** The output of a command that was given --json. */
+        public List<JsonNode> json() {
+            return out.lines()
+                    .map(line -> {
+                        try {
+                            return new ObjectMapper().readTree(line);
+                        } catch (IOException e) {
+                            throw new UncheckedIOException(e);
+                        }
+                    })
+                    .toList();
+        }
+
+        /** The ids of the findings in that output that make a cut-over NOT SAFE. */
+        public List<String> blocking() {
+            return json().stream()
+                    .filter(item -> item.path("level").asText().equals("change")
+                            && !item.path("accepted").asBoolean())
+                    .map(item -> item.path("id").asText())
+                    .toList();
+        }
+    }
 
     private Tidewire() {}
 

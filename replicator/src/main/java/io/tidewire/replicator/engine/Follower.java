@@ -46,6 +46,7 @@ final class Follower {
     private final Stopwatch sincePoll;
     private final Stopwatch sinceReport;
     private long reportedRows;
+    private long generation;
 
     /** The source's timestamp of the last transaction that was passed to the applier. */
     private long newest;
@@ -79,16 +80,24 @@ final class Follower {
         sincePoll = clock.stopwatch();
         sinceReport = clock.stopwatch();
         reportedRows = metrics.rowsApplied();
+        generation = tables.generation();
     }
 
     /** Returns only once the checkpoint has reached {@code goal}, and no table waits for a copy, a comparison or an index. */
     Position follow(Cursor cursor, @Nullable Position goal) throws InterruptedException {
         while (true) {
             betweenTransactions();
+            if (tables.generation() != generation) {
+                generation = tables.generation();
+                metrics.tableChanges.increment();
+            }
             boolean arrived = goal != null && applier.checkpoint().reaches(goal);
             if (arrived && tables.isComplete()) {
                 applier.drain();
-                if (audit.isSettled() && !sink.pollBackground() && !copies.hasStored()) {
+                if (audit.isSettled()
+                        && !sink.pollBackground()
+                        && !copies.hasStored()
+                        && sink.loader().gatherStatistics(POLL_EVERY)) {
                     return applier.checkpoint();
                 }
             }
@@ -169,8 +178,9 @@ final class Follower {
         copier.advance(applier.checkpoint());
     }
 
-    private void poll(boolean arrived) {
+    private void poll(boolean arrived) throws InterruptedException {
         pause.poll();
+        sink.loader().gatherStatistics(Duration.ZERO);
         if (copies.hasStored()) {
             applier.drain();
             copies.takeStored();

@@ -298,6 +298,9 @@ final class SerialApplier {
     /** A table whose copy has never been complete has no data to lose, so it is copied again and the task does not stop. */
     private void recoverOrThrow(TableStop stop) {
         TableName name = router.normal(stop.table());
+        if (copies.weaken(name, stop).isPresent()) {
+            return;
+        }
         boolean recovered = (tables.isInFirstCopy() || tables.state(name).isInCopy())
                 ? copyAgain(new Recopy(name, stop.getMessage()))
                 : (stop.stopCode() == StopCode.TABLE_MAP_MISMATCH && schemas.adoptColumns(name));

@@ -4,6 +4,7 @@ import io.tidewire.replicator.model.schema.TableName;
 import io.tidewire.replicator.model.task.RecopyRequest;
 import io.tidewire.replicator.model.task.StoredTask;
 import io.tidewire.replicator.mysql.client.Session;
+import io.tidewire.replicator.mysql.sink.state.Seal;
 import io.tidewire.replicator.mysql.sink.state.StateFormat;
 import io.tidewire.replicator.mysql.sink.state.TableRows;
 import io.tidewire.replicator.stop.StopCode;
@@ -17,6 +18,7 @@ public final class RecopyOrder {
 
     /** Each name is database.table, as the source spells it. */
     public static void give(Session target, StoredTask task, List<TableName> tables) {
+        Seal.requireNone(target, task.name());
         if (task.position().isEmpty()) {
             throw new StopException(
                     StopCode.ORDER_REFUSED,
@@ -44,8 +46,12 @@ public final class RecopyOrder {
         }
         StateFormat.ensure(target);
         TableRows tableRows = new TableRows(target, task.name());
+        // Tables that a foreign key joins can change their collation only in one copy, so the task has to see all at
+        // once.
+        target.execute("BEGIN");
         tables.forEach(
                 table -> tableRows.requestRecopy(onTarget(task, table), new RecopyRequest("an operator asked for it")));
+        target.execute("COMMIT");
     }
 
     /** Whether the task has created this table. An unknown table is still copied if the source has it. */

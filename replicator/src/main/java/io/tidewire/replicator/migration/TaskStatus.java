@@ -2,6 +2,7 @@ package io.tidewire.replicator.migration;
 
 import io.tidewire.replicator.model.change.Position;
 import io.tidewire.replicator.model.schema.TableName;
+import io.tidewire.replicator.model.task.Finding;
 import io.tidewire.replicator.model.task.Phase;
 import io.tidewire.replicator.model.task.RunningDdl;
 import io.tidewire.replicator.model.task.StoredTask;
@@ -9,7 +10,9 @@ import io.tidewire.replicator.model.task.TableState;
 import io.tidewire.replicator.mysql.client.Session;
 import io.tidewire.replicator.mysql.sink.ddl.DdlJobs;
 import io.tidewire.replicator.mysql.sink.state.ComparisonLog;
+import io.tidewire.replicator.mysql.sink.state.FindingStore;
 import io.tidewire.replicator.mysql.sink.state.MappingStore;
+import io.tidewire.replicator.mysql.sink.state.Seal;
 import io.tidewire.replicator.mysql.sink.state.StateFormat;
 import io.tidewire.replicator.mysql.sink.state.StatusRow;
 import io.tidewire.replicator.mysql.sink.state.StoredTasks;
@@ -32,6 +35,8 @@ import org.jspecify.annotations.Nullable;
  * @param copyWaitsFor what holds up a copy, such as another session's lock on the source
  * @param comparison the comparison that is due because the binlog may lack changes
  * @param leftOut for each table, what the target's definition lacks
+ * @param findings as the replicator, or a cut-over, has last seen them
+ * @param sealedAt when the task was cut over, in UTC as ISO 8601
  */
 public record TaskStatus(
         String task,
@@ -47,7 +52,9 @@ public record TaskStatus(
         Map<String, String> recopying,
         @Nullable String copyWaitsFor,
         @Nullable Comparison comparison,
-        Map<String, List<String>> leftOut) {
+        Map<String, List<String>> leftOut,
+        List<Finding> findings,
+        @Nullable String sealedAt) {
 
     /** How far the first copy is. {@code rows} counts those of the tables that are unfinished. */
     public record FirstCopy(long tablesCopied, long tables, long rows) {
@@ -136,6 +143,8 @@ public record TaskStatus(
                                 .map(due -> new Comparison(due.reason(), due.secondsToWait()))
                                 .orElse(null)
                         : null,
-                leftOut);
+                leftOut,
+                new FindingStore(target, task.name()).read(),
+                Seal.of(target, task.name()).map(seal -> seal.at().toString()).orElse(null));
     }
 }

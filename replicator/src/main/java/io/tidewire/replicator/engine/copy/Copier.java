@@ -1,6 +1,7 @@
 package io.tidewire.replicator.engine.copy;
 
 import static java.util.stream.Collectors.toCollection;
+import static java.util.stream.Collectors.toSet;
 
 import io.tidewire.replicator.engine.table.CopyRequests;
 import io.tidewire.replicator.engine.table.SchemaTracker;
@@ -116,7 +117,7 @@ public final class Copier implements AutoCloseable {
                 parts.metrics().caughtUpTo(parts.clock().now().getEpochSecond());
                 started.accept(all.position());
             });
-            parts.source().notCopied().forEach(LOG::info);
+
             return all.position();
         } catch (TableStop e) {
             throw stopOfFirstCopy(e);
@@ -175,6 +176,12 @@ public final class Copier implements AutoCloseable {
                 parts.metrics().enter(Phase.FOLLOWING);
             }
         } catch (TableStop e) {
+            // Starting again from the checkpoint fences the writers, which may still have rows for the old table.
+            parts.requests()
+                    .weaken(parts.source().router().normal(e.table()), e)
+                    .ifPresent(reason -> {
+                        throw new RetryException("The copy of " + e.table() + " starts again, as " + reason + ".", e);
+                    });
             throw tables.isInFirstCopy()
                     ? stopOfFirstCopy(e)
                     : Remedies.stopAt(
@@ -287,9 +294,16 @@ public final class Copier implements AutoCloseable {
         Settling due = settling;
         if (due != null && checkpoint.reaches(due.end())) {
             settling = null;
-            store.transact(() -> due.tables().stream()
-                    .filter(complete::contains)
-                    .forEach(name -> tables.put(name, TableState.STREAMING)));
+            Set<TableName> done =
+                    due.tables().stream().filter(complete::contains).collect(toSet());
+            store.transact(() -> {
+                parts.sink()
+                        .loader()
+                        .copied(done.stream()
+                                .filter(name -> tables.state(name).remaining().rows() > 0)
+                                .collect(toSet()));
+                done.forEach(name -> tables.put(name, TableState.STREAMING));
+            });
             hasWorked = true;
         }
     }

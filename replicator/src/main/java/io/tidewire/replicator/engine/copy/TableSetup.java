@@ -153,8 +153,10 @@ final class TableSetup {
         parts.store().transact(() -> {
             replaced.forEach(tables::disown);
             history.keySet().forEach(name -> tables.put(name, TableState.pending(true, "its copy has not begun")));
+            creation.record();
         });
         Set<TableName> leftOut = creation.create();
+        history.replaceAll(creation::asHeld);
 
         for (Database database : databases) {
             TableName name = TableName.ofDatabase(router.onTarget(database.name()));

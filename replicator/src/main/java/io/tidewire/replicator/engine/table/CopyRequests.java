@@ -44,6 +44,7 @@ public record CopyRequests(StateStore store, TableStates tables, Sink sink) {
                     if (tables.follows(name)) {
                         markPending(name, request.reason());
                     }
+                    sink.loader().forgetFallbacks(name);
                 });
             }
         });
@@ -70,8 +71,20 @@ public record CopyRequests(StateStore store, TableStates tables, Sink sink) {
             return false;
         }
         LOG.info(
-                "{} key ranges of {} will be copied again: {}", request.ranges().size(), name, request.reason());
+                "{} will be copied again in {} of its key ranges: {}",
+                name,
+                request.ranges().size(),
+                request.reason());
         return true;
+    }
+
+    /** Has a table copied into a weaker definition, if that may avoid a stop. Returns the reason for that copy. */
+    public Optional<String> weaken(TableName name, TableStop stop) {
+        Optional<Recopy> copy = stop.misfit()
+                .filter(any -> tables.follows(name))
+                .flatMap(misfit -> sink.loader().weaken(name, misfit));
+        copy.ifPresent(this::add);
+        return copy.map(Recopy::reason);
     }
 
     public void add(Recopy request) {

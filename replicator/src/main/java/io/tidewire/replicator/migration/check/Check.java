@@ -2,12 +2,15 @@ package io.tidewire.replicator.migration.check;
 
 import static java.util.stream.Collectors.joining;
 
+import io.tidewire.replicator.migration.findings.Survey;
 import io.tidewire.replicator.model.api.ChangeSource;
 import io.tidewire.replicator.model.change.Position;
+import io.tidewire.replicator.model.rules.CollationRule;
 import io.tidewire.replicator.model.rules.Remedies;
 import io.tidewire.replicator.model.rules.Router;
 import io.tidewire.replicator.model.rules.Rules;
 import io.tidewire.replicator.model.rules.Selection;
+import io.tidewire.replicator.model.schema.Collations;
 import io.tidewire.replicator.model.schema.Database;
 import io.tidewire.replicator.model.schema.Entry;
 import io.tidewire.replicator.model.schema.Sql;
@@ -26,15 +29,16 @@ import io.tidewire.replicator.mysql.client.SourceServer;
 import io.tidewire.replicator.mysql.flavor.Feature;
 import io.tidewire.replicator.mysql.sink.load.NameConflicts;
 import io.tidewire.replicator.mysql.sink.state.DdlJournal;
+import io.tidewire.replicator.mysql.sink.state.Seal;
 import io.tidewire.replicator.mysql.sink.state.StoredTasks;
 import io.tidewire.replicator.mysql.sink.state.TableRows;
+import io.tidewire.replicator.mysql.sink.translate.TargetDialect;
 import io.tidewire.replicator.mysql.source.FailoverCheck;
 import io.tidewire.replicator.mysql.source.LockedSnapshot;
 import io.tidewire.replicator.mysql.source.MysqlSource;
 import io.tidewire.replicator.mysql.source.ReplicaState;
 import io.tidewire.replicator.mysql.source.SelectionReport;
 import io.tidewire.replicator.mysql.source.SourceChecks;
-import io.tidewire.replicator.mysql.source.StoredPrograms;
 import io.tidewire.replicator.stop.StopCode;
 import io.tidewire.replicator.stop.StopException;
 import io.tidewire.replicator.support.Clock;
@@ -66,7 +70,7 @@ public final class Check {
     private final boolean thorough;
     private final boolean mayCopy;
     private final SourceLimits limits;
-    private final Findings findings;
+    private final CheckReport findings;
     private boolean mayRead;
     private Optional<StoredTask> stored = Optional.empty();
 
@@ -81,7 +85,7 @@ public final class Check {
         this.limits = limits;
         this.mayCopy = mayCopy;
         router = source.router();
-        findings = new Findings(router.routes());
+        findings = new CheckReport(router.routes());
         this.source = source;
         this.from = from;
         this.to = to;
@@ -90,7 +94,7 @@ public final class Check {
     }
 
     /** The full check, which scans every table that may have a row that the target cannot store. */
-    public static Findings run(
+    public static CheckReport run(
             ServerUrl sourceUrl,
             ServerUrl targetUrl,
             Selection selection,
@@ -114,12 +118,12 @@ public final class Check {
     }
 
     /** The quick check at start-up. It omits what the run will find at once anyway, or may get past by using its spool. */
-    public static Findings beforeRun(
+    public static CheckReport beforeRun(
             MysqlSource source, Session from, Session to, String task, boolean mayCopy, SourceLimits limits) {
         return new Check(source, from, to, task, false, mayCopy, limits).run();
     }
 
-    private Findings run() {
+    private CheckReport run() {
         if (!findings.passes(() -> SourceChecks.requireOtherServer(from, to))) {
             return findings;
         }
@@ -145,16 +149,47 @@ public final class Check {
         if (logs) {
             checkBinlog();
         }
-        boolean copies = mayCopy && stored.flatMap(StoredTask::position).isEmpty();
+        if (!checkCollationRules()) {
+            return findings;
+        }
+        boolean copies = mayCopy && !hasCopied();
+        Survey survey = new Survey(source.parser(), from, to);
         if (copies || thorough) {
-            checkTables(databases, new Catalog(from).selectedEntries(router), copies && readsState);
+            checkTables(databases, new Catalog(from).selectedEntries(router), copies && readsState, survey);
         }
         if (thorough) {
-            StoredPrograms.leftOut(router, from)
-                    .forEach(sentence -> findings.add(Findings.Level.TRANSLATION, sentence));
+            findings.passes(() -> findings.addAll((hasCopied() ? survey.ofCopied(task, true) : survey).findings()));
             checkStop();
         }
         return findings;
+    }
+
+    private boolean hasCopied() {
+        return stored.flatMap(StoredTask::position).isPresent();
+    }
+
+    private boolean checkCollationRules() {
+        boolean usable = true;
+        for (CollationRule rule : router.rules().collations()) {
+            TargetDialect dialect = TargetDialect.of(from.flavor(), to, router.rules());
+            String problem = "";
+            if (!dialect.translates()) {
+                problem = "it works only between different kinds of server";
+            } else if (!source.parser().dialect().collations().has(rule.from())) {
+                problem = "the source has no " + rule.from();
+            } else if (!dialect.collations().has(rule.to())) {
+                problem = "the target has no " + rule.to();
+            } else if (!dialect.typeMapper().canHold(rule.from(), rule.to())) {
+                problem = "the target cannot hold that text as " + Collations.charsetOf(rule.to())
+                        + ". Name a collation of utf8mb4";
+            }
+            if (!problem.isEmpty()) {
+                findings.addProblem(
+                        StopCode.COLLATION_UNUSABLE, "--collation " + rule + " cannot be used, as " + problem + ".");
+                usable = false;
+            }
+        }
+        return usable;
     }
 
     /** A task may start before its databases exist, so at start-up an include that matches nothing is only a warning. */
@@ -167,11 +202,11 @@ public final class Check {
                     if (thorough) {
                         findings.addProblem(StopCode.NOTHING_SELECTED, sentence);
                     } else {
-                        findings.add(Findings.Level.WARNING, sentence);
+                        findings.warn(sentence);
                     }
                 });
         if (thorough) {
-            report.unmatchedExcludes().forEach(sentence -> findings.add(Findings.Level.WARNING, sentence));
+            report.unmatchedExcludes().forEach(sentence -> findings.warn(sentence));
         }
     }
 
@@ -212,15 +247,14 @@ public final class Check {
         if (position.isPresent() && seesPosition && reads) {
             findings.passes(() -> checkPosition(position.get()));
         }
-        new Retention(from).problem().ifPresent(sentence -> findings.add(Findings.Level.WARNING, sentence));
+        new Retention(from).problem().ifPresent(sentence -> findings.warn(sentence));
     }
 
     private void checkReplica() {
         ReplicaState replica = ReplicaState.of(from);
         replica.requireLogged(from);
         if (!replica.isLogged() && replica.role() == ReplicaState.Role.UNKNOWN) {
-            findings.add(
-                    Findings.Level.WARNING,
+            findings.warn(
                     "The source may be a stopped replica, and has log_slave_updates=OFF. If it applies anything, the task"
                             + " stops or compares its tables. Grant the account SLAVE MONITOR to settle this beforehand.");
         }
@@ -243,7 +277,7 @@ public final class Check {
         }
     }
 
-    private void checkTables(List<String> databases, List<Entry> entries, boolean copies) {
+    private void checkTables(List<String> databases, List<Entry> entries, boolean copies, Survey survey) {
 
         entries.stream()
                 .filter(Entry::lacksTransactions)
@@ -271,15 +305,18 @@ public final class Check {
                     new TableChecks(source, reader, to, findings, mayRead, thorough ? null : BUDGET_BEFORE_A_RUN);
             limits.lockable().stream()
                     .filter(pattern -> entries.stream().noneMatch(entry -> pattern.matches(entry.name())))
-                    .forEach(pattern -> findings.add(
-                            Findings.Level.WARNING, "--allow-table-lock " + pattern + " matches no selected table."));
+                    .forEach(pattern -> findings.warn("--allow-table-lock " + pattern + " matches no selected table."));
             names.forEach((entry, name) -> {
-                findings.passes(() -> tables.check(entry));
+                List<Entry> foreign = new ArrayList<>();
                 if (copies) {
                     findings.passes(() -> LockedSnapshot.requireBriefOrAllowed(entry, estimates, limits));
-                    findings.passes(() -> conflicts.foreignEntry(name, Set.of()));
+                    findings.passes(() -> conflicts.foreignEntry(name, Set.of()).ifPresent(foreign::add));
                 }
+                findings.passes(() -> tables.check(entry, foreign.stream().findFirst()));
             });
+            if (thorough && !hasCopied()) {
+                findings.passes(() -> tables.forecast(survey, estimates));
+            }
         }
     }
 
@@ -299,13 +336,12 @@ public final class Check {
 
     private void checkStop() {
         if (stored.isPresent()) {
+            findings.passes(() -> Seal.requireNone(to, task));
             new DdlJournal(to, task)
                     .latest()
                     .filter(attempt -> attempt.stage() == DdlJournal.Stage.STOPPED)
-                    .ifPresent(attempt -> findings.add(
-                            Findings.Level.WARNING,
-                            "Task " + task + " is stopped at " + attempt.summary()
-                                    + ", and will try it again. tidewire status says why."));
+                    .ifPresent(attempt -> findings.warn("Task " + task + " is stopped at " + attempt.summary()
+                            + ", and will try it again. tidewire status says why."));
         }
     }
 }

@@ -37,15 +37,13 @@ record Comparer(Servers servers, boolean repairs, CopyProgress progress) {
 
     private Round round(Alignment alignment, boolean live) {
         Map<TableName, TableMapping> mappings = new HashMap<>();
-        if (!servers.source.server().flavor().isSameKind(servers.target.flavor())) {
-            Map<TableName, String> owners = TableRows.owners(servers.target);
-            for (String task : Set.copyOf(owners.values())) {
-                new MappingStore(servers.target, task).all().forEach((name, mapping) -> {
-                    if (task.equals(owners.get(name))) {
-                        mappings.put(name, mapping);
-                    }
-                });
-            }
+        Map<TableName, String> owners = TableRows.owners(servers.target);
+        for (String task : Set.copyOf(owners.values())) {
+            new MappingStore(servers.target, task).all().forEach((name, mapping) -> {
+                if (task.equals(owners.get(name))) {
+                    mappings.put(name, mapping);
+                }
+            });
         }
         return new Round(servers, alignment, new Round.Purpose(live, repairs, mappings, progress));
     }

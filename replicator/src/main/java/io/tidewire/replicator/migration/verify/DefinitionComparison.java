@@ -1,12 +1,15 @@
 package io.tidewire.replicator.migration.verify;
 
 import static java.util.Comparator.comparing;
+import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
 import io.tidewire.core.sql.Token;
 import io.tidewire.core.sql.Tokens;
+import io.tidewire.replicator.model.rules.Rules;
 import io.tidewire.replicator.model.schema.Collations;
 import io.tidewire.replicator.model.schema.Column;
+import io.tidewire.replicator.model.schema.DefaultValues;
 import io.tidewire.replicator.model.schema.Entry;
 import io.tidewire.replicator.model.schema.Family;
 import io.tidewire.replicator.model.schema.ForeignKey;
@@ -19,13 +22,10 @@ import io.tidewire.replicator.mysql.client.Session;
 import io.tidewire.replicator.mysql.flavor.Flavor;
 import io.tidewire.replicator.mysql.sink.mapping.TableMapping;
 import io.tidewire.replicator.mysql.sink.mapping.TypeMapper;
-import java.math.BigDecimal;
-import java.math.MathContext;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.StringJoiner;
@@ -38,59 +38,71 @@ import org.jspecify.annotations.Nullable;
  */
 final class DefinitionComparison {
 
-    /** Functions that one kind of server prints under another name. */
-    private static final Map<String, String> SYNONYMS = Map.ofEntries(
-            Map.entry("now", "current_timestamp"),
-            Map.entry("curdate", "current_date"),
-            Map.entry("curtime", "current_time"),
-            Map.entry("ucase", "upper"),
-            Map.entry("lcase", "lower"));
-
-    private static final MathContext PRINTED_FLOAT = new MathContext(6);
-
     private final boolean sameRelease;
     private final boolean sameNames;
     private final Collations targetCollations;
     private final @Nullable TypeMapper typeMapper;
 
-    /** {@code sameNames} is false if the task renames tables. The printed clauses then differ, and are not compared. */
-    DefinitionComparison(Flavor source, Session target, boolean sameNames) {
-        this.sameNames = sameNames;
+    DefinitionComparison(Flavor source, Session target, Rules rules) {
+        // Under renames the printed clauses differ, and are not compared.
+        sameNames = rules.routes().isEmpty();
         sameRelease = source.isSameSeries(target.flavor());
         targetCollations = new Catalog(target).collations();
-        typeMapper = source.isSameKind(target.flavor()) ? null : new TypeMapper(target.flavor(), targetCollations);
+        typeMapper = source.isSameKind(target.flavor())
+                ? null
+                : new TypeMapper(target.flavor(), targetCollations, rules.collations());
     }
 
-    /** Differences that {@code mapping} records as left out are not reported, and a column may have its mapped type. */
+    /** The differences that {@code mapping} records are not reported, and a column may have its mapped type. */
     List<String> differences(Table original, Table targetTable, TableMapping mapping) {
+        Table weakened = mapping.asHeld(original);
         Table expected = new Table(
                 original.entry(),
-                original.columns().stream()
-                        .map(column -> expected(column, targetTable))
+                weakened.columns().stream()
+                        .map(column -> expected(column, targetTable, mapping))
                         .toList(),
-                original.indexes().stream()
-                        .filter(index -> !hasDifference(mapping, TableMapping.Kind.INDEX_LEFT_OUT, index.name()))
+                weakened.indexes().stream()
+                        .filter(index -> !mapping.has(TableMapping.Kind.INDEX_LEFT_OUT, index.name()))
                         .toList(),
                 original.definition());
-        List<String> differences = differences(facts(expected, mapping), facts(targetTable, mapping));
-        return differences.isEmpty() && sameRelease && sameNames
+        Table held = new Table(
+                targetTable.entry(),
+                targetTable.columns(),
+                targetTable.indexes().stream()
+                        .filter(index -> !mapping.has(TableMapping.Kind.OWN_INDEX, index.name()))
+                        .toList(),
+                targetTable.definition());
+        List<String> differences = differences(facts(expected, mapping), facts(held, mapping));
+        return differences.isEmpty() && sameRelease && sameNames && !mapping.has(TableMapping.Kind.OWN_DESIGN)
                 ? differences(clauses(original), clauses(targetTable))
                 : differences;
     }
 
-    private static boolean hasDifference(TableMapping mapping, TableMapping.Kind kind, String name) {
-        return mapping.marks(kind).stream().anyMatch(mark -> mark.name().equalsIgnoreCase(name));
-    }
-
-    private Column expected(Column column, Table targetTable) {
-        if (typeMapper == null
-                || targetTable.column(column.name()).map(this::describe).equals(Optional.of(describe(column)))) {
-            return column;
+    private Column expected(Column column, Table targetTable, TableMapping mapping) {
+        Optional<Column> held = targetTable.column(column.name());
+        Optional<TableMapping.Original> original = mapping.original(column.name());
+        boolean asDesigned = original.map(TableMapping.Original::whole)
+                .filter(whole -> describe(whole).equals(describe(column)))
+                .isPresent();
+        if (asDesigned || typeMapper == null || held.map(this::describe).equals(Optional.of(describe(column)))) {
+            return asDesigned ? held.orElse(column) : column;
         }
-        TypeMapper.MappedType mapped =
-                typeMapper.of(new TypeMapper.MappedType(column.type(), column.length(), column.collation()));
+        TypeMapper.MappedType type = new TypeMapper.MappedType(column.type(), column.length(), column.collation());
+        // Where no collation is on record, as in state format 5, a binary one passes too. It is a finding.
+        String collation = original.map(TableMapping.Original::heldAs)
+                .filter(recorded -> !recorded.isEmpty())
+                .or(() -> held.map(Column::collation).filter(found -> isEarlierChoice(column.collation(), found)))
+                .orElse("");
+        TypeMapper.MappedType mapped = collation.isEmpty() ? typeMapper.of(type) : typeMapper.of(type, collation);
         return column.as(
                 mapped.type(), mapped.type() + "(" + mapped.length() + ")", column.octets(), mapped.collation());
+    }
+
+    private boolean isEarlierChoice(String original, String held) {
+        return !original.isEmpty()
+                && !requireNonNull(typeMapper).collation(original).equals(original)
+                && (held.endsWith("_bin")
+                        || (original.equals("utf8mb4_uca1400_ai_ci") && held.equals("utf8mb4_0900_ai_ci")));
     }
 
     private static List<String> differences(Map<String, String> source, Map<String, String> target) {
@@ -115,13 +127,15 @@ final class DefinitionComparison {
         if (table.entry().kind() != Entry.Kind.SEQUENCE) {
             table.clauses()
                     .columns()
-                    .forEach(clause -> defaults.put(Table.decode(clause.name().value()), defaultOf(clause)));
+                    .forEach(clause -> defaults.put(
+                            Table.decode(clause.name().value()),
+                            (" " + DefaultValues.normalized(clause)).stripTrailing()));
         }
         for (Column column : table.columns()) {
             facts.put(
                     "column " + column.name(),
                     describe(column)
-                            + (hasDifference(mapping, TableMapping.Kind.DEFAULT_LEFT_OUT, column.name())
+                            + (mapping.has(TableMapping.Kind.DEFAULT_LEFT_OUT, column.name())
                                     ? ""
                                     : defaults.getOrDefault(column.name(), "")));
         }
@@ -130,14 +144,19 @@ final class DefinitionComparison {
                 table.columns().stream().map(Column::name).collect(joining(", ")));
         // Servers invent different names for indexes and foreign keys.
         for (Index index : table.indexes()) {
-            String kind =
-                    index.name().equals("PRIMARY") ? "the primary key" : index.unique() ? "a unique index" : "an index";
+            String kind = !index.unique()
+                    ? "an index"
+                    : index.name().equals("PRIMARY") ? "the primary key" : "a unique index";
             String parts = IntStream.range(0, index.columns().size())
                     .mapToObj(i -> table.column(index.columns().get(i))
                                     .map(Column::name)
                                     .orElse("an expression")
                             + (index.prefixes().get(i) > 0
-                                            && !hasDifference(mapping, TableMapping.Kind.SHORTER_INDEX, index.name())
+                                            && !mapping.has(
+                                                    TableMapping.Kind.SHORTER_INDEX,
+                                                    index.name().equals(TableMapping.FORMER_PRIMARY)
+                                                            ? "PRIMARY"
+                                                            : index.name())
                                     ? "(" + index.prefixes().get(i) + ")"
                                     : ""))
                     .collect(joining(", "));
@@ -145,6 +164,7 @@ final class DefinitionComparison {
         }
         // Two keys may join the same columns, and servers print them in different orders.
         table.foreignKeys().stream()
+                .filter(key -> !mapping.has(TableMapping.Kind.FOREIGN_KEY_LEFT_OUT, key.name()))
                 .sorted(comparing(ForeignKey::onDelete).thenComparing(ForeignKey::onUpdate))
                 .forEach(key -> facts.merge(
                         "a foreign key from " + key.columns() + " to "
@@ -159,7 +179,8 @@ final class DefinitionComparison {
             case DECIMAL -> "decimal(" + column.precision() + "," + column.scale() + ")";
             case BIT -> "bit(" + column.precision() + ")";
             case TEMPORAL -> column.type() + "(" + column.scale() + ")";
-            case ENUM, SET -> basicPlane(column.declared().replace("\\", "")); // TiDB does not escape a backslash
+            case ENUM, SET ->
+                DefaultValues.basicPlane(column.declared().replace("\\", "")); // TiDB does not escape a backslash
             case TEXT, BINARY ->
                 column.type().matches(".*(char|binary)") ? column.declared().split("[ /]", 2)[0] : column.type();
             default -> column.type().replace("geomcollection", "geometrycollection");
@@ -179,44 +200,6 @@ final class DefinitionComparison {
                         : column.nullable() ? "" : " not null")
                 + (column.extra().contains("auto_increment") ? " auto_increment" : "")
                 + (column.updatesItself() ? " on update" : "");
-    }
-
-    /** A column's default, normalized: servers differ in quotes, parentheses, introducers and padding. */
-    private static String defaultOf(TableClauses.ColumnClause column) {
-        StringBuilder text = new StringBuilder();
-        Tokens in = column.atDefault();
-        List<Token> tokens = column.defaultValue();
-        if (tokens.isEmpty() || in.sees("NULL")) {
-            return "";
-        }
-        while (!in.atEnd() && in.peek().end() <= tokens.get(tokens.size() - 1).end()) {
-            Optional<String> literal = StringLiteral.bytesAt(in);
-            if (literal.isPresent()) {
-                text.append(literal.get());
-            } else if (!in.next().is("(", ")")) {
-                String word = in.peek(-1).value().toLowerCase(Locale.ROOT);
-                text.append(SYNONYMS.getOrDefault(word, word));
-            }
-        }
-        String value = basicPlane(Table.decode(text.toString())).replaceFirst("[\\x00 ]+$", "");
-        // TiDB prints this without quotes even if it is a string, and MariaDB may print it without the column's
-        // precision.
-        if (value.matches("(?i)current_timestamp\\d?")) {
-            return " default current_timestamp";
-        }
-        Family family = column.type().family();
-        if ((family == Family.DECIMAL || family == Family.FLOATING || family == Family.INTEGER)
-                && value.matches("-?\\d+(\\.\\d*)?(e[-+]?\\d+)?")) {
-            value = new BigDecimal(value, column.type().is("float") ? PRINTED_FLOAT : MathContext.UNLIMITED)
-                    .stripTrailingZeros()
-                    .toPlainString();
-        }
-        return " default " + (family == Family.TEMPORAL ? value.replaceFirst("\\.0+$", "") : value);
-    }
-
-    /** Replaces characters outside the Basic Multilingual Plane with ?, as MySQL and MariaDB do in ENUM and SET labels. */
-    private static String basicPlane(String text) {
-        return text.replaceAll("[^\\x{0}-\\x{FFFF}]", "?");
     }
 
     /** Each clause as printed, without AUTO_INCREMENT=n and without collations, which MySQL prints only as they were declared. */

@@ -18,7 +18,7 @@ public sealed interface Outcome {
         REPAIRED,
         /** It could not be compared. */
         UNDECIDED,
-        /** The task ignores some of its events, so it is not meant to be equal. */
+        /** The task ignores some of its events, or has left it out, so it is not meant to be equal. */
         SKIPPED;
 
         @JsonValue

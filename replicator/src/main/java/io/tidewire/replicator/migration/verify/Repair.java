@@ -3,6 +3,7 @@ package io.tidewire.replicator.migration.verify;
 import io.tidewire.replicator.model.schema.TableName;
 import io.tidewire.replicator.model.task.RecopyRequest;
 import io.tidewire.replicator.model.task.StoredTask;
+import io.tidewire.replicator.mysql.sink.state.Seal;
 import io.tidewire.replicator.mysql.sink.state.StateFormat;
 import io.tidewire.replicator.mysql.sink.state.StoredTasks;
 import io.tidewire.replicator.mysql.sink.state.TableRows;
@@ -35,6 +36,7 @@ record Repair(Servers servers, Verifier.CatchUp catchUp) {
                     StopCode.ORDER_REFUSED,
                     "No task on the target has finished a first copy of these tables from this source, and --repair writes only through a task.");
         }
+        tasks.forEach(task -> Seal.requireNone(servers.target, task.name()));
         for (StoredTask task : tasks) {
             try {
                 catchUpUnlessRunning(task);

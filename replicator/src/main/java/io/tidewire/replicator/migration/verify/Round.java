@@ -81,6 +81,7 @@ final class Round {
     private final Alignment alignment;
     private final Purpose purpose;
     private final DefinitionComparison definitions;
+    private final ExpressionComparison expressions;
     private final Stopwatch sinceReport = Clock.SYSTEM.stopwatch();
     private final Backoff backoff = new Backoff(Duration.ofSeconds(10));
     private int failedAlignments;
@@ -89,10 +90,9 @@ final class Round {
         this.servers = servers;
         this.alignment = alignment;
         this.purpose = purpose;
-        definitions = new DefinitionComparison(
-                servers.source.server().flavor(),
-                servers.target,
-                servers.router.routes().isEmpty());
+        definitions =
+                new DefinitionComparison(servers.source.server().flavor(), servers.target, servers.router.rules());
+        expressions = new ExpressionComparison(servers);
     }
 
     /** Reports the verdicts in the order of {@code names}. A table that neither server has any more gets no verdict. */
@@ -165,17 +165,26 @@ final class Round {
                     List.of("a " + entry.kind() + " on the source and a " + targetEntry.kind() + " on the target")));
             return;
         }
-        if (entry.kind() == Entry.Kind.VIEW
-                || (entry.kind() == Entry.Kind.SEQUENCE && !target.has(Feature.SEQUENCE_TABLES))) {
+        if (entry.kind() == Entry.Kind.VIEW) {
+            entrant.verdict = Optional.of(expressions
+                    .viewDifference(entry, targetEntry)
+                    .map(Verdict::toCopyAgain)
+                    .orElse(Verdict.of(List.of())));
+            return;
+        }
+        if (entry.kind() == Entry.Kind.SEQUENCE && !target.has(Feature.SEQUENCE_TABLES)) {
             entrant.verdict = Optional.of(Verdict.of(List.of()));
             return;
         }
         Table original = servers.define(entry);
         Table onTarget = new Catalog(servers.target).whileUnchanged(targetEntry, table -> table);
-        entrant.findings = new ArrayList<>(definitions.differences(
-                servers.source.parser().routed(original),
-                onTarget,
-                purpose.mappings().getOrDefault(servers.router.onTarget(entry.name()), TableMapping.NONE)));
+        TableMapping mapping =
+                purpose.mappings().getOrDefault(servers.router.onTarget(entry.name()), TableMapping.NONE);
+        entrant.findings =
+                new ArrayList<>(definitions.differences(servers.source.parser().routed(original), onTarget, mapping));
+        if (entrant.findings.isEmpty() && entry.kind() == Entry.Kind.TABLE) {
+            entrant.findings.addAll(expressions.differences(original, onTarget, mapping));
+        }
         if (original.columnNames().equals(onTarget.columnNames())) {
             entrant.rows = Optional.of(new TableComparison(
                     servers.source.server(),

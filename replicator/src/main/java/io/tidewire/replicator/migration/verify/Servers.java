@@ -1,6 +1,7 @@
 package io.tidewire.replicator.migration.verify;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.toSet;
 
 import io.tidewire.replicator.model.api.SourceReader;
 import io.tidewire.replicator.model.rules.Router;
@@ -21,8 +22,10 @@ import io.tidewire.replicator.mysql.source.Snapshots;
 import io.tidewire.replicator.support.Clock;
 import java.util.HashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Function;
 import java.util.stream.Stream;
 
@@ -57,6 +60,14 @@ final class Servers implements SourceReader.Schemas, AutoCloseable {
 
     <T> T onSource(Function<Catalog, T> question) {
         return control.use(session -> question.apply(new Catalog(session)));
+    }
+
+    /** The target's databases, in lower case and with one char for each byte. */
+    Set<String> targetDatabases() {
+        return new Catalog(target)
+                .databases().stream()
+                        .map(database -> Table.encode(database.name()).toLowerCase(Locale.ROOT))
+                        .collect(toSet());
     }
 
     /** Reads a source table's definition again. */

@@ -27,8 +27,11 @@ record Verdict(
     }
 
     static Verdict missing() {
-        return new Verdict(
-                List.of("missing on the target"), 0, 0, false, false, Optional.of(new RecopyRequest(REPAIR_REASON)));
+        return toCopyAgain("missing on the target");
+    }
+
+    static Verdict toCopyAgain(String finding) {
+        return new Verdict(List.of(finding), 0, 0, false, false, Optional.of(new RecopyRequest(REPAIR_REASON)));
     }
 
     static Verdict disturbed(String cause) {

@@ -3,6 +3,7 @@ package io.tidewire.replicator.migration.verify;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.toMap;
 
+import io.tidewire.replicator.migration.findings.Consequence;
 import io.tidewire.replicator.model.rules.Ignore;
 import io.tidewire.replicator.model.rules.Router;
 import io.tidewire.replicator.model.rules.Routes;
@@ -11,14 +12,17 @@ import io.tidewire.replicator.model.rules.Selection;
 import io.tidewire.replicator.model.schema.Entry;
 import io.tidewire.replicator.model.schema.TableName;
 import io.tidewire.replicator.model.task.CopyProgress;
+import io.tidewire.replicator.model.task.Finding;
 import io.tidewire.replicator.model.task.ServerUrl;
 import io.tidewire.replicator.model.task.SourceLimits;
 import io.tidewire.replicator.model.task.StoredTask;
 import io.tidewire.replicator.mysql.client.Catalog;
 import io.tidewire.replicator.mysql.client.Session;
 import io.tidewire.replicator.mysql.client.SourceServer;
+import io.tidewire.replicator.mysql.sink.state.FindingStore;
 import io.tidewire.replicator.mysql.sink.state.StateFormat;
 import io.tidewire.replicator.mysql.sink.state.StoredTasks;
+import io.tidewire.replicator.mysql.sink.state.TableRows;
 import io.tidewire.replicator.mysql.sink.table.SideTables;
 import io.tidewire.replicator.mysql.source.MysqlSource;
 import io.tidewire.replicator.mysql.source.SourceChecks;
@@ -227,7 +231,12 @@ public final class Verifier {
                 .flatMap(name -> routes.toSource(name).stream())
                 .filter(name -> router.selection().has(router.normal(name)))
                 .forEach(names::add);
+        Set<String> findings = findingIds();
         names.removeIf(name -> {
+            if (findings.contains(Consequence.VIEW_MISSING.id(name))) {
+                add(name, Outcome.Result.SKIPPED, 0, List.of("the task has left this view out, which is a finding"));
+                return true;
+            }
             Set<Ignore.Event> ignored = router.rules().ignoredFor(router.normal(name));
             if (!ignored.isEmpty()) {
                 add(name, Outcome.Result.SKIPPED, 0, List.of("it ignores " + ignored));
@@ -235,6 +244,16 @@ public final class Verifier {
             return !ignored.isEmpty();
         });
         return names;
+    }
+
+    private Set<String> findingIds() {
+        return StateFormat.of(servers.target) == 0
+                ? Set.of()
+                : TableRows.owners(servers.target).values().stream()
+                        .distinct()
+                        .flatMap(task -> new FindingStore(servers.target, task).read().stream())
+                        .map(Finding::id)
+                        .collect(Collectors.toSet());
     }
 
     private void conclude(TableName name, Verdict verdict) {

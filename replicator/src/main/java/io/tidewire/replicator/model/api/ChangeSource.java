@@ -98,7 +98,4 @@ public interface ChangeSource {
     Map<TableName, List<ForeignKey>> foreignKeys(Collection<TableName> tables);
 
     SourceReader reader(SourceReader.Options options, SourceLimits limits);
-
-    /** A sentence for each object of the selected databases that is never copied, such as a trigger. */
-    List<String> notCopied();
 }

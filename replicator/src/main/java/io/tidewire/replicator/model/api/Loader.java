@@ -1,13 +1,18 @@
 package io.tidewire.replicator.model.api;
 
+import io.tidewire.replicator.model.change.Recopy;
 import io.tidewire.replicator.model.change.Row;
 import io.tidewire.replicator.model.change.SourceStatement;
+import io.tidewire.replicator.model.change.TableSchema;
+import io.tidewire.replicator.model.rules.Misfit;
 import io.tidewire.replicator.model.schema.Database;
 import io.tidewire.replicator.model.schema.KeyRange;
 import io.tidewire.replicator.model.schema.Table;
 import io.tidewire.replicator.model.schema.TableName;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 
 /** The sink's side of a copy. A {@link Table} has the source's name, and a bare {@link TableName} is the target's. */
@@ -22,8 +27,16 @@ public interface Loader {
         /** Creates these databases, and drops the other tables and views that the copy replaces. */
         void prepare(List<Database> databases);
 
+        /** Stores what the sink has to know of the tables, in the transaction that records their names. */
+        default void record() {}
+
         /** Creates the tables and views, and returns the views that had to be left out. */
         Set<TableName> create();
+
+        /** The schema by which a created table has to be read, given the source's. The sink may lack a key or an expression. */
+        default TableSchema asHeld(TableName name, TableSchema schema) {
+            return schema;
+        }
     }
 
     /** Writes the rows of one table. The readers of a snapshot call it in parallel. */
@@ -71,6 +84,22 @@ public interface Loader {
 
     /** Puts tables that were built beside old ones in their place. After a crash, it is called again for the same tables. */
     default void swapIn(Set<TableName> tables) {}
+
+    /** Has the next copy give a table a weaker definition. Returns the copy that it takes, or nothing if there is no such definition. */
+    default Optional<Recopy> weaken(TableName table, Misfit misfit) {
+        return Optional.empty();
+    }
+
+    /** Has the next copy of a table try its best definition again. Call it in a transaction of the state store. */
+    default void forgetFallbacks(TableName table) {}
+
+    /** Notes in the open transaction of the state store that these tables have got all their rows, and lack statistics. */
+    default void copied(Set<TableName> tables) {}
+
+    /** Starts to gather the statistics that are due, waits for up to {@code time}, and returns whether there are none left. */
+    default boolean gatherStatistics(Duration time) throws InterruptedException {
+        return true;
+    }
 
     /** Drops whatever was being built beside these tables. */
     default void dropUnfinished(Set<TableName> tables) {}

@@ -133,7 +133,7 @@ public final class Selection implements TableSet {
     }
 
     /** Backtracks to the last * only, so no pattern takes more than quadratic time. */
-    private static boolean matches(String pattern, String text) {
+    public static boolean matches(String pattern, String text) {
         int inPattern = 0;
         int inText = 0;
         int star = -1;

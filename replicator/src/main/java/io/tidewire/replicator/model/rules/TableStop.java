@@ -3,16 +3,29 @@ package io.tidewire.replicator.model.rules;
 import io.tidewire.replicator.model.schema.TableName;
 import io.tidewire.replicator.stop.StopCode;
 import io.tidewire.replicator.stop.StopException;
+import java.util.Optional;
 
 /** A stop because one table cannot be replicated faithfully. {@link Remedies#stopAt} adds the position and the remedy. */
 public final class TableStop extends StopException {
     private final transient TableName table;
     private final String problem;
 
+    private final transient Optional<Misfit> misfit;
+
     public TableStop(StopCode code, TableName table, String problem) {
+        this(code, table, problem, Optional.empty());
+    }
+
+    public TableStop(StopCode code, TableName table, String problem, Optional<Misfit> misfit) {
         super(code, "table " + table + ": " + problem);
         this.table = table;
         this.problem = problem;
+        this.misfit = misfit;
+    }
+
+    /** Present if another definition of the table might avoid the stop. */
+    public Optional<Misfit> misfit() {
+        return misfit;
     }
 
     public TableStop and(String more) {

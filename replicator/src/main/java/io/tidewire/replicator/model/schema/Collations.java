@@ -22,7 +22,6 @@ public record Collations(Map<Integer, String> names, Map<String, String> default
             "utf8mb4_0900_as_cs", "utf8mb4_uca1400_nopad_as_cs",
             "utf8mb4_0900_bin", "utf8mb4_nopad_bin",
             "utf8mb4_uca1400_nopad_ai_ci", "utf8mb4_0900_ai_ci",
-            "utf8mb4_uca1400_ai_ci", "utf8mb4_0900_ai_ci",
             "utf8mb4_nopad_bin", "utf8mb4_0900_bin");
 
     /** TiDB and older servers say utf8 for utf8mb3, in the names of collations too. */
@@ -59,6 +58,15 @@ public record Collations(Map<Integer, String> names, Map<String, String> default
     public String equivalent(String collation) {
         String other = COUNTERPARTS.getOrDefault(collation, collation);
         return has(collation) || !has(other) ? collation : other;
+    }
+
+    public static boolean ignoresCase(String collation) {
+        return collation.endsWith("_ci");
+    }
+
+    /** Whether a collation follows the Unicode Collation Algorithm, under which ß equals ss. */
+    public static boolean isUca(String collation) {
+        return collation.matches("(utf|ucs).*") && !collation.matches(".*_(general_.*|bin)");
     }
 
     /** Whether a collation ignores trailing spaces. */

@@ -7,6 +7,7 @@ import io.tidewire.core.sql.Syntax;
 import io.tidewire.core.sql.Token;
 import io.tidewire.core.sql.Tokens;
 import java.math.BigDecimal;
+import java.math.BigInteger;
 import java.math.RoundingMode;
 import java.util.Arrays;
 import java.util.List;
@@ -60,6 +61,27 @@ public record Column(
                 expression);
     }
 
+    public Column named(String other) {
+        return new Column(
+                other,
+                type,
+                family,
+                declared,
+                nullable,
+                octets,
+                precision,
+                scale,
+                charset,
+                collation,
+                extra,
+                expression);
+    }
+
+    /** The same column, not generated. */
+    public Column plain() {
+        return new Column(name, type, family, declared, nullable, octets, precision, scale, charset, collation, "", "");
+    }
+
     /** The length of a CHAR or VARCHAR in characters. If the declared type does not show it, this is an upper bound. */
     public long length() {
         Matcher digits = LENGTH.matcher(declared);
@@ -73,6 +95,14 @@ public record Column(
 
     public boolean unsigned() {
         return family != Family.ENUM && family != Family.SET && declared.contains("unsigned");
+    }
+
+    /** The largest value of an integer column. */
+    public BigInteger largestInteger() {
+        int bytes = List.of("tinyint", "smallint", "mediumint", "int").indexOf(type) + 1;
+        return BigInteger.ONE
+                .shiftLeft(8 * (bytes == 0 ? Long.BYTES : bytes) - (unsigned() ? 0 : 1))
+                .subtract(BigInteger.ONE);
     }
 
     public boolean generated() {

@@ -26,6 +26,11 @@ public final class TaskMetrics {
 
     final LongAdder rows = new LongAdder();
     public final LongAdder batches = new LongAdder();
+    private volatile List<Finding> findings = List.of();
+
+    /** Moves whenever the state or the definition of a table changes. */
+    public final LongAdder tableChanges = new LongAdder();
+
     public final LongAdder failures = new LongAdder();
     public final LongAdder deadlockCount = new LongAdder();
 
@@ -116,6 +121,14 @@ public final class TaskMetrics {
     }
 
     /** Records what holds a copy up, in sentences, or the empty string if nothing does. */
+    public void found(List<Finding> latest) {
+        findings = latest;
+    }
+
+    public List<Finding> findings() {
+        return findings;
+    }
+
     public void waitsFor(String reason) {
         waitsFor = reason;
     }

@@ -3,6 +3,9 @@ package io.tidewire.replicator.mysql.client;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import io.tidewire.replicator.model.change.Position;
+import io.tidewire.replicator.model.change.SourceSettings;
+import io.tidewire.replicator.model.change.SourceStatement;
+import io.tidewire.replicator.model.change.StatementParser;
 import io.tidewire.replicator.model.rules.Router;
 import io.tidewire.replicator.model.schema.Collations;
 import io.tidewire.replicator.model.schema.Column;
@@ -134,6 +137,27 @@ public record Catalog(Session session) {
     public String definition(Entry entry) {
         String show = entry.kind() == Entry.Kind.SEQUENCE ? "SHOW CREATE SEQUENCE " : "SHOW CREATE TABLE ";
         return new String(session.row(show + entry.name().quoted()).bytes(1), ISO_8859_1);
+    }
+
+    /** A view as SHOW CREATE VIEW prints it, with the character set of the session that defined it. */
+    public SourceStatement view(TableName name, StatementParser parser) {
+        ResultRow shown = session.row("SHOW CREATE VIEW " + name.quoted());
+        SourceSettings settings =
+                SourceSettings.ofCopy(Collations.canonical(shown.text(2)), Collations.canonical(shown.text(3)));
+        return parser.parse(name.database(), new String(shown.bytes(1), ISO_8859_1), settings);
+    }
+
+    /** Whether the server has an account. False too if this session may not look. */
+    public boolean hasAccount(String user, String host) {
+        try {
+            return !session.query("SELECT 1 FROM mysql.user WHERE User = ? AND Host = ?", user, host)
+                    .isEmpty();
+        } catch (ServerError e) {
+            if (e.denied()) {
+                return false;
+            }
+            throw e;
+        }
     }
 
     public Table table(Entry entry) {

@@ -4,6 +4,7 @@ import static java.util.stream.Collectors.joining;
 
 import io.tidewire.core.sql.Syntax;
 import io.tidewire.core.sql.Tokens;
+import io.tidewire.replicator.model.schema.Sql;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
@@ -19,8 +20,10 @@ public final class Grants {
     private record Grant(Set<String> privileges, Pattern databases) {}
 
     private final List<Grant> grants = new ArrayList<>();
+    private final Session session;
 
     public Grants(Session session) {
+        this.session = session;
         try {
             session.query("SHOW GRANTS").forEach(row -> add(row.text(0)));
         } catch (ServerError e) {
@@ -37,19 +40,22 @@ public final class Grants {
             String like = grant.group(2).equals("*")
                     ? "%"
                     : new Tokens(grant.group(2), Syntax.DEFAULT).next().value();
-            String regex = Pattern.compile("\\\\*.", Pattern.DOTALL)
-                    .matcher(like)
-                    .results()
-                    .map(piece -> switch (piece.group()) {
-                        case "%" -> ".*";
-                        case "_" -> ".";
-                        default -> Pattern.quote(piece.group().replaceFirst("^\\\\+(?=.)", ""));
-                    })
-                    .collect(joining());
-            grants.add(new Grant(
-                    Set.copyOf(List.of(grant.group(1).split(", ?", -1))),
-                    Pattern.compile(regex, Pattern.CASE_INSENSITIVE | Pattern.UNICODE_CASE)));
+            grants.add(new Grant(Set.copyOf(List.of(grant.group(1).split(", ?", -1))), pattern(like)));
         }
+    }
+
+    /** The databases that a name in a GRANT stands for. */
+    public static Pattern pattern(String like) {
+        String regex = Pattern.compile("\\\\*.", Pattern.DOTALL)
+                .matcher(like)
+                .results()
+                .map(piece -> switch (piece.group()) {
+                    case "%" -> ".*";
+                    case "_" -> ".";
+                    default -> Pattern.quote(piece.group().replaceFirst("^\\\\+(?=.)", ""));
+                })
+                .collect(joining());
+        return Pattern.compile(regex, Pattern.CASE_INSENSITIVE | Pattern.UNICODE_CASE);
     }
 
     public List<String> lacking(String database, List<String> needed) {
@@ -59,6 +65,13 @@ public final class Grants {
                                 && (grant.privileges().contains(privilege)
                                         || grant.privileges().contains("ALL PRIVILEGES"))))
                 .toList();
+    }
+
+    /** The session's account, as a GRANT names it. */
+    public String account() {
+        String current = session.row("SELECT CURRENT_USER()").text(0);
+        int at = current.lastIndexOf('@');
+        return Sql.text(current.substring(0, at)) + "@" + Sql.text(current.substring(at + 1));
     }
 
     public boolean hasGlobally(String privilege) {

@@ -40,6 +40,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Properties;
+import java.util.UUID;
 import java.util.function.Consumer;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -249,6 +250,11 @@ public final class Session implements Queries, AutoCloseable {
             }
             return rows;
         });
+    }
+
+    /** Runs a DDL that is meant to run again. A proxy would take it for a retry, so it gets a unique comment. */
+    public void executeAfresh(String sql) {
+        execute("/* tidewire " + UUID.randomUUID() + " */ " + sql);
     }
 
     /** Like {@link #query}, for a result whose columns differ between releases. Each row maps column names to text. */

@@ -26,6 +26,8 @@ public enum Feature {
     ADDRESS_TYPES,
     /** Spatial and vector types, and FULLTEXT and SPATIAL indexes. */
     SPATIAL_AND_FULLTEXT,
+    /** Triggers, events and routines. */
+    STORED_PROGRAMS,
     SEQUENCES,
     /** A sequence is a table of one row, which can be read and written. Other sequences move only by SETVAL. */
     SEQUENCE_TABLES,
@@ -33,6 +35,8 @@ public enum Feature {
     STORAGE_ENGINES,
     INVISIBLE_COLUMNS,
     DESCENDING_INDEXES,
+    /** Clients get a ZEROFILL number with its zeros. */
+    ZEROFILL,
     /** CHECK constraints are enforced. */
     CHECK_CONSTRAINTS,
     /** CHECK ... NOT ENFORCED. */

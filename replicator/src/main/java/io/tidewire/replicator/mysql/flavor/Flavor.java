@@ -140,6 +140,12 @@ public abstract class Flavor {
         return Optional.empty();
     }
 
+    /** An EXPLAIN after which SHOW WARNINGS has the query in the server's own words. Planning may run subqueries, hence the limit. */
+    public String rewritingExplain(String query, Duration limit) {
+        return "EXPLAIN FORMAT=TRADITIONAL "
+                + (query.regionMatches(true, 0, "SELECT", 0, "SELECT".length()) ? withTimeLimit(query, limit) : query);
+    }
+
     /** Lists the number and name of each collation. */
     public String collationsQuery() {
         return "SELECT ID, COLLATION_NAME FROM information_schema.COLLATIONS";
@@ -199,6 +205,16 @@ public abstract class Flavor {
     /** Whether a server with the position's {@link #identity} still has the binlog that the position was read from. */
     public boolean hasSameBinlog(Queries server, Position position) {
         return true;
+    }
+
+    /** Gives the name and host of each role that an account has at login. Its parameters are the account's user and host. */
+    public String defaultRolesQuery() {
+        return "SELECT DEFAULT_ROLE_USER, DEFAULT_ROLE_HOST FROM mysql.default_roles WHERE USER = ? AND HOST = ?";
+    }
+
+    /** The privilege with which an account writes in spite of read_only, as information_schema names it. */
+    public String readOnlyPrivilege() {
+        return "SUPER";
     }
 
     /** Gives a row for each replication channel, running or stopped. */

@@ -26,7 +26,13 @@ final class Mariadb extends Flavor {
         super("MariaDB", variables);
         add(Feature.BINLOG, Feature.EXTENDED_QUERY_EVENTS);
         add(Feature.ADDRESS_TYPES, Feature.SPATIAL_AND_FULLTEXT, Feature.SEQUENCES, Feature.SEQUENCE_TABLES);
-        add(Feature.INVISIBLE_COLUMNS, Feature.ANY_DEFAULT, Feature.DESCENDING_INDEXES, Feature.LONG_UNIQUE_KEYS);
+        add(
+                Feature.STORED_PROGRAMS,
+                Feature.ZEROFILL,
+                Feature.INVISIBLE_COLUMNS,
+                Feature.ANY_DEFAULT,
+                Feature.DESCENDING_INDEXES,
+                Feature.LONG_UNIQUE_KEYS);
         add(Feature.CHECK_CONSTRAINTS, Feature.FOREIGN_KEYS, Feature.COLUMN_REFERENCES);
         add(Feature.STORAGE_ENGINES, Feature.LINEAR_AND_SUBPARTITIONS, Feature.DDL_SESSION_SETTINGS);
         addIf(version >= 101000, Feature.TIMESTAMP_DEFAULTS_IN_FLAGS);
@@ -91,6 +97,11 @@ final class Mariadb extends Flavor {
     }
 
     @Override
+    public String rewritingExplain(String query, Duration limit) {
+        return withTimeLimit("EXPLAIN EXTENDED " + query, limit);
+    }
+
+    @Override
     public boolean readsGtids(String gtids) {
         return !Position.isUuidSet(gtids);
     }
@@ -122,6 +133,16 @@ final class Mariadb extends Flavor {
                 .map(position::withGtids)
                 .filter(found -> found.reaches(position) && position.reaches(found))
                 .isPresent();
+    }
+
+    @Override
+    public String defaultRolesQuery() {
+        return "SELECT default_role, '%' FROM mysql.user WHERE User = ? AND Host = ?";
+    }
+
+    @Override
+    public String readOnlyPrivilege() {
+        return version >= 100502 ? "READ_ONLY ADMIN" : super.readOnlyPrivilege();
     }
 
     @Override

@@ -19,7 +19,12 @@ final class Mysql extends Flavor {
         super("MySQL", variables);
         add(Feature.BINLOG, Feature.GTID_DUMP_COMMAND, Feature.LOGGED_CASCADES_FLAG);
         add(Feature.NATIVE_JSON, Feature.TYPED_JSON, Feature.SPATIAL_AND_FULLTEXT);
-        add(Feature.INVISIBLE_COLUMNS, Feature.ANY_DEFAULT, Feature.DESCENDING_INDEXES);
+        add(
+                Feature.STORED_PROGRAMS,
+                Feature.ZEROFILL,
+                Feature.INVISIBLE_COLUMNS,
+                Feature.ANY_DEFAULT,
+                Feature.DESCENDING_INDEXES);
         add(Feature.CHECK_CONSTRAINTS, Feature.UNENFORCED_CHECKS, Feature.FOREIGN_KEYS);
         add(Feature.STORAGE_ENGINES, Feature.LINEAR_AND_SUBPARTITIONS, Feature.DDL_SESSION_SETTINGS);
         addIf(version >= 80004, Feature.JSON_TABLE);

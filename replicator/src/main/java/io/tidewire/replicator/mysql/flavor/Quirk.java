@@ -77,6 +77,17 @@ public enum Quirk {
     KEEPS_DROPPED_BIT_DEFAULT,
     /** A new JSON NOT NULL column is filled with an empty value of the server's own, and not with JSON's null. */
     FILLS_JSON_WITH_EMPTY_VALUE,
+    /** A generated column cannot use NULLIF or JSON_VALUE, and a functional index can use few functions but any operator. */
+    FEW_FUNCTIONS_IN_DEFINITIONS,
+    /** A multi-valued index over dates or times refuses the JSON strings that MySQL takes for them. */
+    TEMPORAL_ARRAY_REFUSES_STRINGS,
+    /**
+     * Each node reserves a block of ids, and does not see the explicit ids that other nodes write. Without a clustered key, hidden
+     * row ids come from the same counter, unless the table is created with AUTO_ID_CACHE=1.
+     */
+    IDS_CACHED_BY_NODE,
+    /** JSON objects are printed with their keys in another order than MySQL's. */
+    OWN_JSON_KEY_ORDER,
     /** A table's character set can change only from utf8mb3 to utf8mb4 (pingcap/tidb#34008 reports the refusal for latin1). */
     TABLE_CHARSET_FIXED,
     /** A column cannot be dropped while it is in a composite index (pingcap/tidb#19196). */

@@ -18,6 +18,11 @@ final class Tidb extends Flavor {
         add(Quirk.SKIPS_NEARLY_EQUAL_UPDATE, Quirk.UPSERT_GARBLES_BITS, Quirk.POINT_WRITE_MISREADS_SET);
         add(Quirk.DEFAULT_KEPT_AS_TEXT, Quirk.MODIFY_CHANGES_ABSENT_VALUES, Quirk.KEEPS_DROPPED_BIT_DEFAULT);
         add(Quirk.REFUSES_DROP_OF_INDEXED_COLUMN, Quirk.INDEXES_FOREIGN_KEY_AGAIN);
+        add(
+                Quirk.FEW_FUNCTIONS_IN_DEFINITIONS,
+                Quirk.TEMPORAL_ARRAY_REFUSES_STRINGS,
+                Quirk.IDS_CACHED_BY_NODE,
+                Quirk.OWN_JSON_KEY_ORDER);
         add(Quirk.RENAME_BREAKS_FOREIGN_KEYS, Quirk.RENAME_RESETS_ROW_IDS, Quirk.CHECK_NAMES_SHARED_BY_DATABASE);
     }
 
@@ -27,10 +32,16 @@ final class Tidb extends Flavor {
         return Map.of();
     }
 
-    /** With these settings a duplicate key fails the statement that causes it, and not the COMMIT. */
+    /** With these settings a duplicate key fails the statement that causes it, and an AUTO_RANDOM column takes the source's ids. */
     @Override
     public Map<String, String> writerSettings() {
-        return Map.of("tidb_txn_mode", "'pessimistic'", "tidb_constraint_check_in_place_pessimistic", "1");
+        return Map.of(
+                "tidb_txn_mode",
+                "'pessimistic'",
+                "tidb_constraint_check_in_place_pessimistic",
+                "1",
+                "allow_auto_random_explicit_insert",
+                "1");
     }
 
     @Override

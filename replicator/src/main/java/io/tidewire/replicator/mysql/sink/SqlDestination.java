@@ -137,7 +137,8 @@ public final class SqlDestination implements Destination {
                     store,
                     tables,
                     new WriterPool(session, store, spec.writers().count(), sessions::openWriter, clock),
-                    sessions::openWriter);
+                    sessions::openWriter,
+                    spec.target());
             return sink;
         }
 

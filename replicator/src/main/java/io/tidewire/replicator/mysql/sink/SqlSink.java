@@ -13,6 +13,7 @@ import io.tidewire.replicator.model.change.TableSchema;
 import io.tidewire.replicator.model.schema.ForeignKey;
 import io.tidewire.replicator.model.schema.Sql;
 import io.tidewire.replicator.model.schema.TableName;
+import io.tidewire.replicator.model.task.ServerUrl;
 import io.tidewire.replicator.mysql.client.Catalog;
 import io.tidewire.replicator.mysql.client.ServerError;
 import io.tidewire.replicator.mysql.client.Session;
@@ -29,7 +30,9 @@ import io.tidewire.replicator.mysql.sink.ddl.Views;
 import io.tidewire.replicator.mysql.sink.ddl.Zones;
 import io.tidewire.replicator.mysql.sink.load.Adoption;
 import io.tidewire.replicator.mysql.sink.load.CopyDdl;
+import io.tidewire.replicator.mysql.sink.load.Fallbacks;
 import io.tidewire.replicator.mysql.sink.load.SqlLoader;
+import io.tidewire.replicator.mysql.sink.load.Statistics;
 import io.tidewire.replicator.mysql.sink.load.TableCreator;
 import io.tidewire.replicator.mysql.sink.load.TableSwap;
 import io.tidewire.replicator.mysql.sink.rows.BatchWriter;
@@ -45,7 +48,6 @@ import io.tidewire.replicator.mysql.sink.translate.TargetDialect;
 import io.tidewire.replicator.stop.RetryException;
 import java.util.List;
 import java.util.Optional;
-import java.util.UUID;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
@@ -63,6 +65,7 @@ final class SqlSink implements Sink, AutoCloseable {
     private final DdlApplier ddl;
     private final IndexBuilds indexes;
     private final TableSwap swap;
+    private final Statistics statistics;
     private final Loader loader;
 
     SqlSink(
@@ -72,7 +75,8 @@ final class SqlSink implements Sink, AutoCloseable {
             SqlStateStore store,
             TaskTables tables,
             WriterPool writers,
-            Supplier<Session> sessions) {
+            Supplier<Session> sessions,
+            ServerUrl targetUrl) {
         this.session = session;
         this.store = store;
         this.writers = writers;
@@ -82,7 +86,8 @@ final class SqlSink implements Sink, AutoCloseable {
         cascades = new CascadeGraph(
                 new SortKeys(server), parser.router(), tables, targets, server.flavor(), session.flavor());
         batches = new ParallelBatches(writers, targets, cascades, session.flavor());
-        TargetDialect dialect = TargetDialect.of(server.flavor(), session);
+        TargetDialect dialect =
+                TargetDialect.of(server.flavor(), session, parser.router().rules());
         Translator translator = new Translator(session, dialect, new Zones(server, session), targets, tables);
         DdlRunner runner = new DdlRunner(session, dialect, parser);
         Views views = new Views(session, dialect, runner);
@@ -98,15 +103,28 @@ final class SqlSink implements Sink, AutoCloseable {
         ddl = new DdlApplier(session, store, tables, dialect, planner, runner, views, indexes);
         CopyDdl copyDdl = new CopyDdl(session, store.task(), runner, indexes::await);
         swap = new TableSwap(session, parser, tables, copyDdl);
+        statistics = new Statistics(session, store.task(), targetUrl);
         loader = new SqlLoader(
                 server,
                 parser.router(),
                 session,
                 targets,
                 writers,
-                new TableCreator(parser, session, catalog, store, tables, translator, copyDdl, swap, views, dialect),
+                new TableCreator(
+                        parser,
+                        session,
+                        catalog,
+                        store,
+                        tables,
+                        translator,
+                        copyDdl,
+                        swap,
+                        views,
+                        dialect,
+                        new Fallbacks(parser.router(), store, tables, targets, dialect)),
                 swap,
-                new Adoption(server, parser, session, store, tables, translator));
+                new Adoption(server, parser, session, store, tables, translator),
+                statistics);
     }
 
     @Override
@@ -166,9 +184,7 @@ final class SqlSink implements Sink, AutoCloseable {
         for (ForeignKey key :
                 new Catalog(session).foreignKeys(table).stream().filter(test).toList()) {
             try {
-                // A proxy treats a repeated statement as a retry, so each statement gets a unique comment.
-                session.execute("/* tidewire " + UUID.randomUUID() + " */ ALTER TABLE " + table.quoted()
-                        + " DROP FOREIGN KEY " + Sql.name(key.name()));
+                session.executeAfresh("ALTER TABLE " + table.quoted() + " DROP FOREIGN KEY " + Sql.name(key.name()));
             } catch (ServerError e) {
                 throw e.code() == NO_SUCH_KEY
                         ? new RetryException(e.getMessage(), e)
@@ -184,6 +200,7 @@ final class SqlSink implements Sink, AutoCloseable {
 
     @Override
     public void close() {
+        statistics.close();
         indexes.close();
         cascades.close();
         writers.close();

@@ -1,14 +1,11 @@
 package io.tidewire.replicator.mysql.source;
 
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.util.Objects.requireNonNull;
 
 import io.tidewire.replicator.model.api.SourceDefinitions;
 import io.tidewire.replicator.model.change.Position;
-import io.tidewire.replicator.model.change.SourceSettings;
 import io.tidewire.replicator.model.change.SourceStatement;
 import io.tidewire.replicator.model.rules.Router;
-import io.tidewire.replicator.model.schema.Collations;
 import io.tidewire.replicator.model.schema.Database;
 import io.tidewire.replicator.model.schema.Entry;
 import io.tidewire.replicator.model.schema.Table;
@@ -17,8 +14,6 @@ import io.tidewire.replicator.mysql.client.Blockers;
 import io.tidewire.replicator.mysql.client.Catalog;
 import io.tidewire.replicator.mysql.client.ReadSession;
 import io.tidewire.replicator.mysql.client.ServerError;
-import io.tidewire.replicator.mysql.client.Session;
-import io.tidewire.replicator.mysql.flavor.ResultRow;
 import io.tidewire.replicator.stop.RetryException;
 import io.tidewire.replicator.support.Clock;
 import java.util.ArrayList;
@@ -114,7 +109,12 @@ final class DefinitionReader {
             session.use(open -> {
                 open.doing("reading the definition of " + entry.name());
                 return entry.kind() == Entry.Kind.VIEW
-                        ? views.put(entry, view(open, entry.name()).routed(router.selection())) != null
+                        ? views.put(
+                                        entry,
+                                        new Catalog(open)
+                                                .view(entry.name(), source.parser())
+                                                .routed(router.selection()))
+                                != null
                         : tables.put(
                                         entry,
                                         new Catalog(open)
@@ -131,14 +131,6 @@ final class DefinitionReader {
                             e.getMessage() + " " + session.use(open -> new Blockers(open).describe(entry.name())), e)
                     : e;
         }
-    }
-
-    /** The text is in the character set of the client that created the view. */
-    private SourceStatement view(Session open, TableName name) {
-        ResultRow shown = open.row("SHOW CREATE VIEW " + name.quoted());
-        SourceSettings settings =
-                SourceSettings.ofCopy(Collations.canonical(shown.text(2)), Collations.canonical(shown.text(3)));
-        return source.parser().parse(name.database(), new String(shown.bytes(1), ISO_8859_1), settings);
     }
 
     /** A foreign key follows the renames of its parent, so a DDL on the parent can change the child's definition too. */

@@ -188,9 +188,4 @@ public final class MysqlSource implements ChangeSource {
     public SourceReader reader(SourceReader.Options options, SourceLimits limits) {
         return new MysqlReader(this, options, limits, clock);
     }
-
-    @Override
-    public List<String> notCopied() {
-        return ask(session -> StoredPrograms.leftOut(router(), session));
-    }
 }

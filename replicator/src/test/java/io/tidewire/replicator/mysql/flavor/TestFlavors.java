@@ -41,7 +41,7 @@ public final class TestFlavors {
                 "utf8mb4_0900_ai_ci utf8mb4_0900_bin utf8mb4_de_pb_0900_ai_ci" + NOT_ON_TIDB + EVERYWHERE;
             case "mariadb" ->
                 "utf8mb4_uca1400_ai_ci utf8mb4_uca1400_nopad_ai_ci utf8mb4_nopad_bin" + NOT_ON_TIDB + EVERYWHERE;
-            default -> "utf8mb4_0900_ai_ci utf8mb4_0900_bin" + EVERYWHERE;
+            default -> "utf8mb4_0900_ai_ci utf8mb4_0900_bin utf8mb4_unicode_ci" + EVERYWHERE;
         };
         Map<Integer, String> names = new HashMap<>();
         Map<String, String> defaults = new HashMap<>();

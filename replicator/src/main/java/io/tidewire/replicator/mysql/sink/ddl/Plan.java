@@ -68,6 +68,11 @@ public record Plan(
                         recopy);
     }
 
+    /** The mapping that the plan gives to its one table. */
+    public TableMapping mapping() {
+        return notes.isEmpty() ? TableMapping.NONE : notes.get(0).notes();
+    }
+
     /** This plan with more steps before its own. */
     Plan after(List<Step> earlier) {
         return between(earlier, List.of());

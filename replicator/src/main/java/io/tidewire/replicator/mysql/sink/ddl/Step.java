@@ -38,7 +38,7 @@ public record Step(String text, boolean borrowed, String zone, boolean foreignKe
         return withText(text.substring(0, name.start()) + Table.encode(table.quoted()) + text.substring(name.end()));
     }
 
-    Step withText(String other) {
+    public Step withText(String other) {
         return new Step(other, borrowed, zone, foreignKeyChecks);
     }
 

@@ -83,9 +83,9 @@ public record Translator(Session session, TargetDialect dialect, Zones zones, Ta
     }
 
     /** Plans a table or sequence from the source's SHOW CREATE. On another kind of server, the definition is tried out first. */
-    public Plan definition(SourceStatement statement, boolean withPartitions) {
+    public Plan definition(SourceStatement statement, boolean withPartitions, List<TableMapping.Difference> learned) {
         Plan plan = dialect.translates() && statement.kind() == StatementKind.CREATE_TABLE
-                ? plan(statement, CreateTranslation.ofPrinted(dialect, statement, withPartitions), Step.UTC)
+                ? plan(statement, CreateTranslation.ofPrinted(dialect, statement, withPartitions, learned), Step.UTC)
                 : table(statement, List.of());
         if (plan.recopy() != null) {
             throw new TableStop(
@@ -104,6 +104,15 @@ public record Translator(Session session, TargetDialect dialect, Zones zones, Ta
     Plan table(SourceStatement statement, List<Index> implicit) {
         if (dialect.translates() && statement.kind() == StatementKind.CHANGE_INDEX) {
             return table(AlterTranslation.asAlter(statement), implicit);
+        }
+        if (!dialect.translates()
+                && statement.kind() != StatementKind.CREATE_TABLE
+                && !targets.mapping(statement.tables().get(0))
+                        .without(mark -> mark.kind() == TableMapping.Kind.OWN_DESIGN)
+                        .equals(TableMapping.NONE)) {
+            return Plan.copy(
+                    statement.changedTables(),
+                    "only a copy can merge its DDL with the design that it has on the target");
         }
         SqlEditor editor = new SqlEditor(statement);
         Zones.Zone zone = zones.of(statement.settings());
@@ -183,7 +192,17 @@ public record Translator(Session session, TargetDialect dialect, Zones zones, Ta
                                         .stream())
                         .allMatch(key ->
                                 tables.status(statement.router().normal(key.parent())) == TableState.Status.STREAMING);
-        return Plan.of(List.of(new Step(editor.render(), true, zone.name(), checks)));
+        return Plan.of(List.of(new Step(editor.render(), true, zone.name(), checks)), inheritedMapping(statement));
+    }
+
+    /** A table that is renamed, or created LIKE another, has the design of the first. */
+    private List<Plan.MappingEntry> inheritedMapping(SourceStatement statement) {
+        List<TableName> names = statement.tables();
+        if (names.size() < 2 || statement.classified().body().has("EXCHANGE", "PARTITION")) {
+            return List.of();
+        }
+        int from = statement.kind() == StatementKind.CREATE_TABLE ? 1 : 0;
+        return List.of(new Plan.MappingEntry(names.get(1 - from), targets.mapping(names.get(from))));
     }
 
     /** A plan that copies the table instead, if the ALTER TABLE could leave different rows on the target. */

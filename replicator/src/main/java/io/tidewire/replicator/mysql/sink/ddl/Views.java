@@ -5,6 +5,7 @@ import io.tidewire.replicator.model.change.SourceStatement;
 import io.tidewire.replicator.model.change.SqlEditor;
 import io.tidewire.replicator.model.schema.Table;
 import io.tidewire.replicator.model.schema.TableName;
+import io.tidewire.replicator.mysql.client.Catalog;
 import io.tidewire.replicator.mysql.client.ServerError;
 import io.tidewire.replicator.mysql.client.Session;
 import io.tidewire.replicator.mysql.sink.translate.TargetDialect;
@@ -39,7 +40,7 @@ public record Views(Session target, TargetDialect dialect, DdlRunner runner) {
             String user = Table.decode(in.next().value());
             boolean hasHost = in.accept("@");
             String host = hasHost ? Table.decode(in.next().value()) : "";
-            if (hasAccount(user, host)) {
+            if (new Catalog(target).hasAccount(user, host)) {
                 Optional<ServerError> refusal = run(statement, editor, marker);
                 if (refusal.filter(ServerError::denied).isEmpty()) {
                     return refusal;
@@ -65,7 +66,7 @@ public record Views(Session target, TargetDialect dialect, DdlRunner runner) {
 
     /** A view has no rows, so the task goes on without it. An older version of the view must not stay behind. */
     public void leaveOut(TableName view, ServerError refusal) {
-        LOG.warn("Left out the view {}; create it by hand before the cut-over. {}", view, refusal.getMessage());
+        LOG.warn("Left out the view {}, which is a finding. {}", view, refusal.getMessage());
         runner.run(Step.of("DROP VIEW IF EXISTS " + view.quoted()), "tidewire " + UUID.randomUUID());
     }
 
@@ -78,18 +79,6 @@ public record Views(Session target, TargetDialect dialect, DdlRunner runner) {
                 throw e;
             }
             return Optional.of(e);
-        }
-    }
-
-    private boolean hasAccount(String user, String host) {
-        try {
-            return !target.query("SELECT 1 FROM mysql.user WHERE User = ? AND Host = ?", user, host)
-                    .isEmpty();
-        } catch (ServerError e) {
-            if (e.denied()) {
-                return false;
-            }
-            throw e;
         }
     }
 }

@@ -16,6 +16,7 @@ import io.tidewire.replicator.mysql.sink.ddl.Translator;
 import io.tidewire.replicator.mysql.sink.mapping.TableMapping;
 import io.tidewire.replicator.mysql.sink.state.SqlStateStore;
 import io.tidewire.replicator.stop.StopCode;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
@@ -54,7 +55,7 @@ public record Adoption(
                             name);
                 } else if (!source.flavor().isSameKind(target.flavor()) && entry.kind() == Entry.Kind.TABLE) {
                     translator
-                            .definition(parser.definition(parser.routed(catalog.table(entry))), true)
+                            .definition(parser.definition(parser.routed(catalog.table(entry))), true, List.of())
                             .notes()
                             .forEach(mapped -> mappings.put(name, mapped.notes()));
                 }

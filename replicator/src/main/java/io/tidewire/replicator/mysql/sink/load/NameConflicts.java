@@ -45,7 +45,7 @@ public record NameConflicts(
     /**
      * The target's table or view of this name that the task did not create, unless it is among {@code toDrop} already.
      *
-     * @throws TableStop unless that table or view is safe to drop
+     * @throws TableStop unless it is a view, which may be replaced, or an empty table
      */
     public Optional<Entry> foreignEntry(TableName name, Set<Entry> toDrop) {
         Optional<Entry> found = ours.test(name)

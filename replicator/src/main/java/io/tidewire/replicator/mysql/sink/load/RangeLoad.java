@@ -3,6 +3,7 @@ package io.tidewire.replicator.mysql.sink.load;
 import io.tidewire.replicator.model.api.Loader;
 import io.tidewire.replicator.model.api.Snapshot;
 import io.tidewire.replicator.model.change.Row;
+import io.tidewire.replicator.model.rules.Misfit;
 import io.tidewire.replicator.model.rules.TableStop;
 import io.tidewire.replicator.model.schema.KeyRange;
 import io.tidewire.replicator.model.schema.Table;
@@ -20,9 +21,12 @@ import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.IntPredicate;
 import java.util.function.Predicate;
+import java.util.stream.IntStream;
 
 /** Writes the rows of one key range: on the parallel writers, or on the task's own session, which the readers use in turn. */
 final class RangeLoad implements Loader.RangeWriter {
@@ -123,16 +127,54 @@ final class RangeLoad implements Loader.RangeWriter {
                         .select(expressions, out));
             }
         };
-        new RowComparison(
-                        RowDigests.of(source.flavor(), original, session.flavor(), table.definition()),
+        difference(column -> true, onSource, onTarget).ifPresent(difference -> {
+            throw new TableStop(
+                    StopCode.VALUE_CHANGED,
+                    table.name(),
+                    "the target stores or computes other values than the source: " + difference + ".",
+                    misfit(onSource, onTarget));
+        });
+    }
+
+    /** The generated columns that differ, if no other column does. */
+    private Optional<Misfit> misfit(RowComparison.Selector onSource, RowComparison.Selector onTarget) {
+        IntPredicate stored = column -> !table.columns().get(column).generated();
+        if (!table.hasDoubtfulColumns()
+                || difference(stored, onSource, onTarget).isPresent()) {
+            return Optional.empty();
+        }
+        return Optional.of(new Misfit(
+                Misfit.Kind.COMPUTED,
+                IntStream.range(0, table.columns().size())
+                        .filter(i -> !stored.test(i)
+                                && difference(stored.or(column -> column == i), onSource, onTarget)
+                                        .isPresent())
+                        .mapToObj(i -> table.columns().get(i).name())
+                        .toList()));
+    }
+
+    private Optional<String> difference(
+            IntPredicate columns, RowComparison.Selector onSource, RowComparison.Selector onTarget) {
+        return new RowComparison(
+                        RowDigests.of(
+                                source.flavor(),
+                                only(columns, original),
+                                session.flavor(),
+                                only(columns, table.definition())),
                         onSource,
                         onTarget)
-                .run().differences().stream().findFirst().ifPresent(difference -> {
-                    throw new TableStop(
-                            StopCode.VALUE_CHANGED,
-                            table.name(),
-                            "the target stores or computes other values than the source: " + difference + ".");
-                });
+                .run().differences().stream().findFirst();
+    }
+
+    private static Table only(IntPredicate columns, Table table) {
+        return new Table(
+                table.entry(),
+                IntStream.range(0, table.columns().size())
+                        .filter(columns)
+                        .mapToObj(table.columns()::get)
+                        .toList(),
+                table.indexes(),
+                table.definition());
     }
 
     /** The target may sort keys in another order, so its rows of a range are found by their keys. */

@@ -2,7 +2,9 @@ package io.tidewire.replicator.mysql.sink.load;
 
 import io.tidewire.replicator.model.api.Loader;
 import io.tidewire.replicator.model.api.SourceReader;
+import io.tidewire.replicator.model.change.Recopy;
 import io.tidewire.replicator.model.change.SourceStatement;
+import io.tidewire.replicator.model.rules.Misfit;
 import io.tidewire.replicator.model.rules.Router;
 import io.tidewire.replicator.model.rules.TableStop;
 import io.tidewire.replicator.model.schema.KeyRange;
@@ -17,8 +19,10 @@ import io.tidewire.replicator.mysql.sink.rows.WriterPool;
 import io.tidewire.replicator.mysql.sink.table.TargetTable;
 import io.tidewire.replicator.mysql.sink.table.TargetTables;
 import io.tidewire.replicator.stop.StopCode;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicBoolean;
 
@@ -31,7 +35,8 @@ public record SqlLoader(
         WriterPool writers,
         TableCreator creator,
         TableSwap swap,
-        Adoption adoption)
+        Adoption adoption,
+        Statistics statistics)
         implements Loader {
     @Override
     public SourceReader.Options readOptions() {
@@ -57,6 +62,26 @@ public record SqlLoader(
     @Override
     public void swapIn(Set<TableName> tables) {
         tables.forEach(swap::swapIn);
+    }
+
+    @Override
+    public Optional<Recopy> weaken(TableName table, Misfit misfit) {
+        return creator.fallbacks().weaken(table, misfit);
+    }
+
+    @Override
+    public void forgetFallbacks(TableName table) {
+        creator.fallbacks().forget(table);
+    }
+
+    @Override
+    public void copied(Set<TableName> tables) {
+        statistics.request(tables);
+    }
+
+    @Override
+    public boolean gatherStatistics(Duration time) throws InterruptedException {
+        return statistics.gather(time);
     }
 
     @Override

@@ -7,6 +7,7 @@ import io.tidewire.replicator.model.api.Loader;
 import io.tidewire.replicator.model.api.TaskTables;
 import io.tidewire.replicator.model.change.SourceStatement;
 import io.tidewire.replicator.model.change.StatementParser;
+import io.tidewire.replicator.model.change.TableSchema;
 import io.tidewire.replicator.model.rules.TableStop;
 import io.tidewire.replicator.model.schema.Database;
 import io.tidewire.replicator.model.schema.Entry;
@@ -20,20 +21,21 @@ import io.tidewire.replicator.mysql.sink.ddl.Plan;
 import io.tidewire.replicator.mysql.sink.ddl.Step;
 import io.tidewire.replicator.mysql.sink.ddl.Translator;
 import io.tidewire.replicator.mysql.sink.ddl.Views;
+import io.tidewire.replicator.mysql.sink.mapping.TableMapping;
 import io.tidewire.replicator.mysql.sink.mapping.TargetLimits;
 import io.tidewire.replicator.mysql.sink.state.SqlStateStore;
-import io.tidewire.replicator.mysql.sink.table.SideTables;
 import io.tidewire.replicator.mysql.sink.translate.TargetDialect;
 import io.tidewire.replicator.stop.StopCode;
+import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.function.Predicate;
-import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 
 /** Creates the databases, tables and views of a snapshot on the target. */
@@ -47,7 +49,8 @@ public record TableCreator(
         CopyDdl ddl,
         TableSwap swap,
         Views views,
-        TargetDialect dialect) {
+        TargetDialect dialect,
+        Fallbacks fallbacks) {
 
     /** See {@link Loader#plan}. */
     Loader.Creation plan(
@@ -62,15 +65,16 @@ public record TableCreator(
         Predicate<TableName> outdated =
                 parent -> kept.containsKey(parser.router().normal(parent))
                         || tables.isBeside(parser.router().normal(parent));
-        Map<Table, Plan> plans = new LinkedHashMap<>();
+        Map<TableName, TableBuilder> builders = new LinkedHashMap<>();
+        Map<TableName, List<TableMapping.Difference>> learned = dialect.translates() ? fallbacks.of(routed) : Map.of();
         // A column's default may name a sequence, so those come first.
         for (Table table : routed.stream()
                 .sorted(comparing(table -> table.entry().kind() != Entry.Kind.SEQUENCE))
                 .toList()) {
             TargetLimits.check(table, parser.router(), tables.coverage().widened(), session.flavor());
-            Table created = TableSwap.withoutKeysTo(outdated, table);
-            plans.put(created, translator.definition(parser.definition(created), true));
-            wanted.add(parser.router().normal(table.name()));
+            TableName name = parser.router().normal(table.name());
+            builders.put(name, new TableBuilder(this, table, outdated, learned.getOrDefault(name, List.of())));
+            wanted.add(name);
         }
         NameConflicts conflicts = new NameConflicts(session, tables::owns, store.tables()::otherOwner);
         conflicts.requireDistinct(
@@ -80,7 +84,15 @@ public record TableCreator(
         replaced.stream()
                 .filter(tables::owns)
                 .forEach(name -> catalog.entry(name).ifPresent(toDrop::add));
-        wanted.forEach(name -> conflicts.foreignEntry(name, toDrop).ifPresent(toDrop::add));
+        for (TableName name : wanted) {
+            conflicts.foreignEntry(name, toDrop).ifPresent(entry -> {
+                if (entry.kind() == Entry.Kind.VIEW) {
+                    toDrop.add(entry);
+                } else {
+                    adopt(entry, Optional.ofNullable(builders.get(name)));
+                }
+            });
+        }
 
         kept.values().forEach(toDrop::remove);
         return new Loader.Creation() {
@@ -97,18 +109,54 @@ public record TableCreator(
                                 && wanted.stream()
                                         .anyMatch(table -> table.database().equals(name)))
                         .forEach(name -> ddl.run("CREATE DATABASE " + Sql.name(name)));
+                storeMappings(builders.values().stream()
+                        .filter(builder ->
+                                tables.owns(builder.name()) && builder.mapping().has(TableMapping.Kind.OWN_DESIGN))
+                        .toList());
                 replaced.forEach(swap::dropSideTables);
                 toDrop.forEach(entry -> ddl.run(Step.drop(entry)));
                 kept.values().forEach(swap::prepare);
             }
 
             @Override
+            public void record() {
+                builders.forEach((name, builder) -> store.mappings().put(name, builder.mapping()));
+            }
+
+            @Override
             public Set<TableName> create() {
-                plans.forEach((table, plan) -> createTable(
-                        table, plan, kept.containsKey(parser.router().normal(table.name()))));
+                builders.forEach((name, builder) -> builder.create(kept.containsKey(name)));
+                storeMappings(builders.values());
                 return createViews(viewDefinitions);
             }
+
+            @Override
+            public TableSchema asHeld(TableName name, TableSchema schema) {
+                TableMapping mapping = store.mappings().get(name);
+                return new TableSchema(
+                        mapping.asHeld(schema.table()),
+                        schema.foreignKeys().stream()
+                                .filter(key -> !mapping.has(TableMapping.Kind.FOREIGN_KEY_LEFT_OUT, key.name()))
+                                .toList());
+            }
         };
+    }
+
+    private static void adopt(Entry entry, Optional<TableBuilder> builder) {
+        builder.orElseThrow(() -> new TableStop(
+                        StopCode.NAME_CONFLICT,
+                        entry.name(),
+                        "it is a view on the source, and a table on the target. Drop that table."))
+                .adopt(entry);
+    }
+
+    private void storeMappings(Collection<TableBuilder> builders) {
+        List<TableBuilder> changed = builders.stream()
+                .filter(builder -> !builder.mapping().equals(store.mappings().get(builder.name())))
+                .toList();
+        if (!changed.isEmpty()) {
+            store.transact(() -> changed.forEach(builder -> store.mappings().put(builder.name(), builder.mapping())));
+        }
     }
 
     /** The task's tables that the target already has under these names, and that a new copy can be built beside. */
@@ -125,54 +173,21 @@ public record TableCreator(
         return found;
     }
 
-    private void run(Plan plan, SourceStatement origin, UnaryOperator<Step> edit) {
-        plan.steps().forEach(step -> ddl.runner().run(edit.apply(step), origin, ddl.marker()));
-        if (plan.notes().stream()
-                .anyMatch(mapped -> !mapped.notes().equals(store.mappings().get(mapped.name())))) {
-            store.transact(() -> plan.notes().forEach(mapped -> store.mappings().put(mapped.name(), mapped.notes())));
-        }
-    }
-
     private void createDatabase(Database database) {
         SourceStatement create = creation(parser, database);
-        run(
-                translator.database(
-                        create,
-                        catalog.database(parser.router().onTarget(database.name()))
-                                .isPresent()),
+        Plan plan = translator.database(
                 create,
-                step -> step);
+                catalog.database(parser.router().onTarget(database.name())).isPresent());
+        plan.steps().forEach(step -> ddl.runner().run(step, create, ddl.marker()));
+        if (!plan.notes().isEmpty()) {
+            store.transact(() -> plan.notes().forEach(mapped -> store.mappings().put(mapped.name(), mapped.notes())));
+        }
     }
 
     /** The CREATE DATABASE for a database of the source, with the target's name. */
     static SourceStatement creation(StatementParser parser, Database database) {
         return parser.ours("CREATE DATABASE " + Sql.name(parser.router().onTarget(database.name())) + " CHARACTER SET "
                 + database.charset() + " COLLATE " + Sql.name(database.collation()));
-    }
-
-    private void createTable(Table table, Plan plan, boolean beside) {
-        SourceStatement definition = parser.definition(table);
-        UnaryOperator<Step> edit =
-                step -> beside ? step.on(SideTables.newCopy(parser.router().normal(table.name())), definition) : step;
-        try {
-            try {
-                run(plan, definition, edit);
-            } catch (ServerError e) {
-                // A temporary table cannot have partitions, so the partitioning could not be tried out beforehand.
-                if (!dialect.translates()
-                        || !e.refusesSql()
-                        || !definition.classified().body().has("PARTITION", "BY")) {
-                    throw e;
-                }
-                run(translator.definition(definition, false), definition, edit);
-            }
-        } catch (ServerError e) {
-            throw new TableStop(
-                    e.refusesSql() ? StopCode.DEFINITION_REFUSED : e.stopCode(),
-                    table.name(),
-                    (e.refusesSql() ? "the target refuses its definition. " : "it could not be created on the target. ")
-                            + e.getMessage());
-        }
     }
 
     /** Views can depend on one another, so failed views are retried while others succeed. Returns the views that are left out. */

@@ -32,11 +32,11 @@ import java.util.function.Predicate;
  * Foreign keys follow the old table through that RENAME, and have to be brought back. Every step can be repeated after a crash.
  */
 public record TableSwap(Session session, StatementParser parser, TaskTables tables, CopyDdl ddl) {
-    /** A key may not fit the old table that still has its parent's name, so it is added only once that parent is swapped in. */
-    static Table withoutKeysTo(Predicate<TableName> outdated, Table table) {
+    /** The table with some foreign keys cut out of its definition. */
+    static Table withoutKeys(Predicate<ForeignKey> unwanted, Table table) {
         SqlEditor editor = new SqlEditor(table.definition(), new Tokens(table.definition(), Syntax.DEFAULT));
         keyClauses(table).forEach((key, clause) -> {
-            if (outdated.test(key.parent())) {
+            if (unwanted.test(key)) {
                 editor.replace(clause.peek(-1).start(), endOf(clause), "");
             }
         });

@@ -45,7 +45,6 @@ public final class TargetLimits {
                         table.name(),
                         "column " + column.name() + " has the unknown type " + column.type() + ".");
             }
-            checkType(table.name(), column.name(), column.type(), target);
         }
         table.foreignKeys().stream()
                 .filter(ForeignKey::cascades)
@@ -71,17 +70,6 @@ public final class TargetLimits {
                     StopCode.TABLE_UNSUPPORTED,
                     table,
                     "its engine '" + engine + "' does not hold its own rows, or is unknown to Tidewire.");
-        }
-    }
-
-    public static void checkType(TableName table, String column, String type, Flavor target) {
-        if (!target.has(Feature.SPATIAL_AND_FULLTEXT)
-                && Family.of(type) == Family.OPAQUE
-                && !TypeMapper.isAddress(type)) {
-            throw new TableStop(
-                    StopCode.TABLE_UNSUPPORTED,
-                    table,
-                    target + " cannot hold column " + column + " of type " + type + ".");
         }
     }
 
@@ -120,7 +108,7 @@ public final class TargetLimits {
                         && (source.family() == Family.BINARY || source.charset().equals(target.charset()))
                         && (!source.type().matches(".*(char|binary)") || source.octets() == target.octets());
             case JSON -> sameType || target.type().equals("longtext");
-            // An operator may choose to store a spatial value as its bytes.
+            // A spatial value may be stored as its bytes.
             case OPAQUE ->
                 sameType
                         || (!source.isAddress()

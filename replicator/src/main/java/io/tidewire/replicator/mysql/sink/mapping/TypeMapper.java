@@ -1,14 +1,19 @@
 package io.tidewire.replicator.mysql.sink.mapping;
 
+import io.tidewire.replicator.model.rules.CollationRule;
 import io.tidewire.replicator.model.schema.Collations;
+import io.tidewire.replicator.model.schema.Family;
 import io.tidewire.replicator.mysql.flavor.Feature;
 import io.tidewire.replicator.mysql.flavor.Flavor;
 import io.tidewire.replicator.mysql.flavor.Quirk;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.stream.Stream;
 
 /** Maps the source's types and collations to those in which another kind of server stores the values. Immutable. */
-public record TypeMapper(Flavor target, Collations collations) {
+public record TypeMapper(Flavor target, Collations collations, List<CollationRule> rules) {
     private static final int LONGEST_UTF8_VARCHAR = 16383;
     private static final Map<String, String> WIDER =
             Map.of("tinytext", "text", "text", "mediumtext", "mediumtext", "longtext");
@@ -24,23 +29,68 @@ public record TypeMapper(Flavor target, Collations collations) {
         return ADDRESSES.containsKey(type);
     }
 
-    /** The same collation, its equivalent, or else a binary one, because any other could treat two distinct keys as equal. */
+    /**
+     * The operator's choice, the same collation, its equivalent, or else the nearest one that keeps the rules for letter case and
+     * for trailing spaces. That may treat two distinct keys as equal: see {@link Misfit.Kind#COLLISION}.
+     */
     public String collation(String original) {
-        String charset = Collations.charsetOf(original);
-
-        boolean kept = collations.defaultOf(charset).isPresent()
-                && !(target.has(Quirk.LATIN1_NOT_CONVERTED) && charset.equals("latin1"));
-        if (kept && collations.has(collations.equivalent(original))) {
+        Optional<CollationRule> rule =
+                rules.stream().filter(one -> one.from().equals(original)).findFirst();
+        if (rule.isPresent()) {
+            return rule.get().to();
+        }
+        if (keeps(Collations.charsetOf(original)) && collations.has(collations.equivalent(original))) {
             return collations.equivalent(original);
         }
-        String mappedCharset = kept ? charset : "utf8mb4";
-        return Stream.of(mappedCharset + "_nopad_bin", "utf8mb4_0900_bin")
-                .filter(name -> !Collations.pads(original) && collations.has(name))
+        if (!Collations.ignoresCase(original)) {
+            return first(original, original.endsWith("_cs") ? List.of("0900_as_cs", "uca1400_as_cs") : List.of());
+        }
+        List<String> nearest =
+                new ArrayList<>(original.endsWith("_as_ci") ? List.of("0900_as_ci", "uca1400_as_ci") : List.of());
+        nearest.addAll(
+                Collations.isUca(original)
+                        ? List.of("unicode_520_ci", "unicode_ci")
+                        : List.of("general_ci", "chinese_ci"));
+        nearest.addAll(List.of("0900_ai_ci", "uca1400_nopad_ai_ci", "unicode_nopad_ci"));
+        return first(original, nearest);
+    }
+
+    /** The collation that keeps all keys apart that {@code original} does. */
+    public String binary(String original) {
+        return first(original, List.of());
+    }
+
+    /** The first of some collations, and then of the binary ones, that the target has and that pads as the original does. */
+    private String first(String original, List<String> suffixes) {
+        String charset = keeps(Collations.charsetOf(original)) ? Collations.charsetOf(original) : "utf8mb4";
+        return Stream.of(suffixes, List.of("nopad_bin", "0900_bin", "bin"))
+                .flatMap(some -> Stream.of(charset, "utf8mb4")
+                        .flatMap(set -> some.stream().map(suffix -> set + "_" + suffix)))
+                .filter(name -> collations.has(name) && Collations.pads(name) == Collations.pads(original))
                 .findFirst()
-                .orElse(mappedCharset + "_bin");
+                .orElse(charset + "_bin");
+    }
+
+    private boolean keeps(String charset) {
+        return collations.defaultOf(charset).isPresent()
+                && !(target.has(Quirk.LATIN1_NOT_CONVERTED) && charset.equals("latin1"));
+    }
+
+    /** Whether a column of the target can take the text of a column of the source. Text is converted only to utf8mb4. */
+    public boolean canHold(String original, String held) {
+        String charset = Collations.charsetOf(held);
+        return charset.equals("utf8mb4") || (charset.equals(Collations.charsetOf(original)) && keeps(charset));
     }
 
     public MappedType of(MappedType original) {
+        return of(original, original.collation().isEmpty() ? "" : collation(original.collation()));
+    }
+
+    /** The type for a column whose collation on the target is given. */
+    public MappedType of(MappedType original, String collation) {
+        if (isStoredAsBlob(original.type())) {
+            return new MappedType("longblob", 0, "");
+        }
         MappedType address = ADDRESSES.get(original.type());
         if (address != null && !target.has(Feature.ADDRESS_TYPES)) {
             return address;
@@ -48,18 +98,23 @@ public record TypeMapper(Flavor target, Collations collations) {
         if (original.collation().isEmpty()) {
             return original;
         }
-        String collation = collation(original.collation());
         String charset = Collations.charsetOf(original.collation());
         boolean moved = !charset.equals(Collations.charsetOf(collation));
         if (moved && original.type().equals("varchar") && original.length() > LONGEST_UTF8_VARCHAR) {
             return new MappedType("mediumtext", 0, collation);
         }
 
-        boolean grows = moved || (target.has(Quirk.TEXT_STORED_AS_UTF8) && charset.startsWith("gb"));
+        boolean grows = (moved && !charset.matches("ascii|utf8mb3"))
+                || (target.has(Quirk.TEXT_STORED_AS_UTF8) && charset.startsWith("gb"));
         return new MappedType(
                 grows ? WIDER.getOrDefault(original.type(), original.type()) : original.type(),
                 original.length(),
                 collation);
+    }
+
+    /** Whether it is a spatial or vector type that the target lacks. A blob holds the bytes that the source's clients read. */
+    public boolean isStoredAsBlob(String type) {
+        return Family.of(type) == Family.OPAQUE && !isAddress(type) && !target.has(Feature.SPATIAL_AND_FULLTEXT);
     }
 
     /** The CHARACTER SET and COLLATE clauses, in the spelling that every release of the target knows. */

@@ -249,7 +249,7 @@ final class CascadePlan {
                 .anyMatch(expression -> action.assigned().keySet().stream()
                         .anyMatch(column -> expression.contains(
                                 Sql.name(child.columns().get(column).name()))));
-        return recomputes
+        return recomputes || child.feedsPlainColumn(action.assigned().keySet())
                 ? Optional.of(
                         "a generated column depends on that key, and the target may compute the column differently")
                 : Optional.empty();

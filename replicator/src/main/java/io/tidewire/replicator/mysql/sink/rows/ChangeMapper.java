@@ -49,6 +49,9 @@ public final class ChangeMapper implements Sink.ChangeWriter {
         } else if (table.cascadeRole().takesPart() && change.cascades() != RowChange.Cascades.CHILD_ROW) {
             write = afterCascades(write, before, change);
         }
+        if (obstacle.isEmpty() && after != null) {
+            obstacle = table.checkPlainColumns(before, after);
+        }
         if (obstacle.isEmpty()) {
             out.write(write);
         }

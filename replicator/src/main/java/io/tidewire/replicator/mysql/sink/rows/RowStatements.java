@@ -17,6 +17,7 @@ import java.math.BigInteger;
 import java.util.BitSet;
 import java.util.List;
 import java.util.Objects;
+import java.util.function.IntPredicate;
 import java.util.stream.IntStream;
 
 /** Writes the SQL statements that change rows into a {@link StatementBatch}. */
@@ -129,7 +130,7 @@ final class RowStatements implements RowOperations {
                 .add(table.quotedName())
                 .add(" WHERE ");
         int first = table.key().get(0);
-        boolean single = table.key().size() == 1 && table.columns().get(first).family() != Family.SET;
+        boolean single = table.key().size() == 1 && !needsExactMatch(table, first);
         if (single) {
             sql.add(table.quotedColumn(first)).add(" IN");
         }
@@ -281,12 +282,22 @@ final class RowStatements implements RowOperations {
         }
     }
 
+    /** Where the row may be missing, an approximate collation could find another row in its place. */
+    private static boolean needsExactMatch(TargetTable table, int keyColumn) {
+        return table.columns().get(keyColumn).family() == Family.SET
+                || (table.isApproximate(keyColumn) && (table.isCopying() || table.missesRows()));
+    }
+
     private void matchKey(SqlBuffer sql, TargetTable table, Row row) {
+        matchKey(sql, table, row, column -> needsExactMatch(table, column));
+    }
+
+    private void matchKey(SqlBuffer sql, TargetTable table, Row row, IntPredicate exact) {
         String separator = "";
         for (int column : table.key()) {
             sql.add(separator);
             separator = " AND ";
-            if (table.columns().get(column).family() == Family.SET) {
+            if (exact.test(column)) {
                 literals.exactMatch(sql, table, column, row.get(column));
             } else {
                 literals.value(sql.add(table.quotedColumn(column)).add('='), table, column, row.get(column));
@@ -297,7 +308,13 @@ final class RowStatements implements RowOperations {
     /** Adds the condition that a row has exactly the values that the image knows. */
     SqlBuffer matchAll(SqlBuffer sql, TargetTable table, Row row) {
         if (table.identifies(row)) {
-            matchKey(sql, table, row);
+            // After a plain =, TiDB would compare the bytes of the constant and not those of the column.
+            matchKey(
+                    sql,
+                    table,
+                    row,
+                    column -> needsExactMatch(table, column)
+                            || table.columns().get(column).family() == Family.TEXT);
         } else {
             sql.add("TRUE");
         }

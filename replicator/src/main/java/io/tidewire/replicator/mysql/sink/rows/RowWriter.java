@@ -19,6 +19,7 @@ import java.util.Optional;
 import java.util.StringJoiner;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The careful way to write: one statement at a time, so that a failure names its row, with a read-back where the target
@@ -26,8 +27,8 @@ import java.util.function.Function;
  */
 public final class RowWriter {
 
-    private static final int DUPLICATE_KEY = 1062;
-    private static final int ENTRY_TOO_LARGE = 8025;
+    static final int DUPLICATE_KEY = 1062;
+    static final int ENTRY_TOO_LARGE = 8025;
 
     private final Session session;
     private int variables;
@@ -43,7 +44,14 @@ public final class RowWriter {
 
     /** Inserts rows that have the same columns, and says whether the target may have changed any value. */
     public boolean insert(TargetTable table, List<Row> rows) {
-        return run(table, rows.get(0), statements -> statements.insert(table, rows));
+        Row first = rows.get(0);
+        return run(
+                new StatementBatch(session),
+                table,
+                first,
+                rows.size() == 1 ? first : null,
+                first.size(),
+                statements -> statements.insert(table, rows));
     }
 
     /**
@@ -52,7 +60,7 @@ public final class RowWriter {
      */
     public boolean insertMissing(TargetTable table, List<Row> rows) {
         StatementBatch batch = new StatementBatch(session);
-        boolean mayDiffer = run(batch, table, rows.get(0), rows.get(0).size(), statements -> {
+        boolean mayDiffer = run(batch, table, rows.get(0), null, rows.get(0).size(), statements -> {
             statements.insertMissing(table, rows);
             batch.flush();
             for (long skipped = batch.affectedRows(); skipped < rows.size(); skipped++) {
@@ -94,6 +102,7 @@ public final class RowWriter {
                 batch,
                 table,
                 requireNonNull(before == null ? result : before),
+                result,
                 change.size(),
                 statements -> statements.change(change));
         if (batch.obstacle().isEmpty()
@@ -105,11 +114,14 @@ public final class RowWriter {
         return batch.obstacle();
     }
 
-    private boolean run(TargetTable table, Row row, Consumer<RowStatements> work) {
-        return run(new StatementBatch(session), table, row, row.size(), work);
-    }
-
-    private boolean run(StatementBatch batch, TargetTable table, Row row, long size, Consumer<RowStatements> work) {
+    /** {@code row} is the row to name in a stop, and {@code result} the one row that the work stores, if there is one. */
+    private boolean run(
+            StatementBatch batch,
+            TargetTable table,
+            Row row,
+            @Nullable Row result,
+            long size,
+            Consumer<RowStatements> work) {
         try {
             work.accept(statements(batch, table, size));
             // Where a variable holds no valid text, TiDB converts it to NULL without a warning.
@@ -131,7 +143,8 @@ public final class RowWriter {
                                     ? "the target already has a row with the same key. "
                                     : "the target refuses a row. ")
                             + e.getMessage()
-                            + (e.code() == ENTRY_TOO_LARGE ? " " + TargetLimits.RAISE_ENTRY_LIMIT : ""));
+                            + (e.code() == ENTRY_TOO_LARGE ? " " + TargetLimits.RAISE_ENTRY_LIMIT : ""),
+                    new Misfits(table, this).ofRefusal(e, Optional.ofNullable(result)));
         }
     }
 
@@ -141,7 +154,8 @@ public final class RowWriter {
             throw new TableStop(
                     StopCode.VALUE_CHANGED,
                     table.name(),
-                    "the target stores or computes other values than the source for " + describe(table, row) + ".");
+                    "the target stores or computes other values than the source for " + describe(table, row) + ".",
+                    new Misfits(table, this).ofDifference(row));
         }
     }
 

@@ -67,9 +67,17 @@ public final class SqlStateStore implements StateStore {
                 ThreadLocalRandom.current().nextLong(1L << 30, 1L << 31));
         fence = target.row("SELECT fence FROM tidewire.task WHERE task = ?", task)
                 .number(0);
+        // A seal that commits after this check has moved the fence.
+        requireUnsealed();
         mappings = new MappingStore(target, task);
         tables = new TableRows(target, task, mappings::remove);
         pauses = new PauseRequests(target, task);
+    }
+
+    private void requireUnsealed() {
+        Seal.read(target, task).ifPresent(seal -> {
+            throw seal.stop(task);
+        });
     }
 
     static String lockName(String task) {
@@ -111,6 +119,7 @@ public final class SqlStateStore implements StateStore {
                 if (target.execute(
                                 "UPDATE tidewire.task SET fence = fence + 1 WHERE task = ? AND fence = ?", task, fence)
                         != 1) {
+                    requireUnsealed();
                     throw new RetryException("Another session has written task " + task + " meanwhile.");
                 }
                 Optional<Obstacle> obstacle = work.get();
@@ -154,6 +163,7 @@ public final class SqlStateStore implements StateStore {
                 task,
                 rules.routes().lines(),
                 rules.ignoreLines());
+        target.execute("REPLACE INTO tidewire.collation_rule VALUES (?, ?)", task, rules.collationLines());
     }
 
     @Override
@@ -182,6 +192,7 @@ public final class SqlStateStore implements StateStore {
     @Override
     public Optional<PauseRequest> pauseRequest() {
         target.doing("waiting for changes");
+        requireUnsealed();
         return pauses.read();
     }
 

@@ -48,6 +48,10 @@ public final class StateFormat {
                     + " PRIMARY KEY (task, xid, part))",
             "pending_write (" + TASK + "place TEXT NOT NULL, first_row BIGINT NOT NULL, row_total INT NOT NULL,"
                     + " witness BIGINT NOT NULL, table_total INT NULL, PRIMARY KEY (task))",
+            "collation_rule (" + TASK + "rules MEDIUMTEXT NOT NULL, PRIMARY KEY (task))",
+            "analysis (" + TASK + NAME + "PRIMARY KEY (task, db, name))",
+            "finding (" + TASK + "part INT NOT NULL, findings MEDIUMTEXT NOT NULL, PRIMARY KEY (task, part))",
+            "seal (" + TASK + "position MEDIUMTEXT NOT NULL, sealed_at BIGINT NOT NULL, PRIMARY KEY (task))",
             "stop (" + TASK + "code VARCHAR(64) NOT NULL, PRIMARY KEY (task))",
             "comparison (" + TASK + "requests BIGINT NOT NULL, reason TEXT NOT NULL, not_before BIGINT NOT NULL,"
                     + " inspected_at MEDIUMTEXT NULL, replica_state MEDIUMTEXT NULL, PRIMARY KEY (task))",

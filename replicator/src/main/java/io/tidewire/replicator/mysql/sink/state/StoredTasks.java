@@ -6,7 +6,9 @@ import io.tidewire.replicator.model.task.StoredTask;
 import io.tidewire.replicator.mysql.client.Session;
 import io.tidewire.replicator.stop.StopCode;
 import io.tidewire.replicator.stop.StopException;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 
 /** Reads the tasks that are stored on a target. Any session can do so, without a task's lease. */
@@ -15,6 +17,11 @@ public final class StoredTasks {
 
     /** The target must have the tidewire database. */
     public static List<StoredTask> all(Session target) {
+        Map<String, String> collations = new HashMap<>();
+        if (StateFormat.isCurrent(target)) {
+            target.query("SELECT task, rules FROM tidewire.collation_rule")
+                    .forEach(row -> collations.put(row.text(0), row.text(1)));
+        }
         return target
                 .query(
                         "SELECT task, server_id, includes, excludes, renames, ignores, lane, " + PositionColumns.NAMES
@@ -24,7 +31,7 @@ public final class StoredTasks {
                         row.text(0),
                         row.number(1),
                         Selection.ofLines(row.text(2), row.text(3)),
-                        Rules.ofLines(row.text(4), row.text(5)),
+                        Rules.ofLines(row.text(4), row.text(5), collations.getOrDefault(row.text(0), "")),
                         PositionColumns.read(row, 7).filter(at -> row.number(6) == 0),
                         PositionColumns.read(row, 7).filter(at -> row.number(6) != 0)))
                 .toList();

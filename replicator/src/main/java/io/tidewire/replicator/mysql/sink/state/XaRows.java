@@ -1,9 +1,12 @@
 package io.tidewire.replicator.mysql.sink.state;
 
+import static java.util.stream.Collectors.toMap;
+
 import io.tidewire.replicator.model.api.StateStore;
 import io.tidewire.replicator.mysql.client.Session;
 import io.tidewire.replicator.mysql.flavor.ResultRow;
 import io.tidewire.replicator.support.EventBuffer;
+import java.util.Map;
 import java.util.Optional;
 
 /** The table prepared_xa. */
@@ -53,9 +56,11 @@ public record XaRows(Session target, String task) implements StateStore.Prepared
         target.execute("DELETE FROM tidewire.prepared_xa WHERE task = ?", task);
     }
 
-    /** Whether a prepared transaction has changes to the task's tables. */
-    public boolean hasChanges() {
-        return !target.query("SELECT 1 FROM tidewire.prepared_xa WHERE task = ? AND events <> '' LIMIT 1", task)
-                .isEmpty();
+    /** Each prepared transaction, with whether it has changes to the task's tables. */
+    public Map<String, Boolean> changesByXid() {
+        return target
+                .query("SELECT xid, MAX(events <> '') FROM tidewire.prepared_xa WHERE task = ? GROUP BY xid", task)
+                .stream()
+                .collect(toMap(row -> row.text(0), row -> row.number(1) == 1));
     }
 }

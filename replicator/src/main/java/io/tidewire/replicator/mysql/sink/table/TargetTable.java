@@ -4,6 +4,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.toCollection;
 
+import io.tidewire.core.sql.Syntax;
+import io.tidewire.core.sql.Token;
+import io.tidewire.core.sql.Tokens;
 import io.tidewire.replicator.model.change.JsonText;
 import io.tidewire.replicator.model.change.Recopy;
 import io.tidewire.replicator.model.change.Row;
@@ -18,6 +21,8 @@ import io.tidewire.replicator.model.schema.TableName;
 import io.tidewire.replicator.mysql.sink.mapping.TableMapping;
 import java.util.ArrayList;
 import java.util.BitSet;
+import java.util.Collection;
+import java.util.Collections;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
@@ -52,6 +57,10 @@ public final class TargetTable {
     private final BitSet everyColumn = new BitSet();
     private final BitSet indexed = new BitSet();
     private final BitSet doubtful = new BitSet();
+    private final BitSet approximate = new BitSet();
+    /** The columns that only the source generates, each with the columns that it is computed from. */
+    private final Map<Integer, List<Integer>> plainColumns = new TreeMap<>();
+
     private final BitSet neededInUpserts;
     private final byte[] quotedName;
     private final List<byte[]> quotedColumns;
@@ -129,7 +138,55 @@ public final class TargetTable {
                 zoned.add(Sql.name(column.name()));
             }
             doubtful.set(i, column.generated() && (dependsOnZone ? !column.virtual() : otherKind));
+            approximate.set(
+                    i,
+                    !column.collation().equals(original.columns().get(i).collation())
+                            && original.columns().get(i).family() == Family.TEXT
+                            && !column.collation().endsWith("_bin"));
         }
+        mapping.marks(TableMapping.Kind.PLAIN_COLUMN).stream()
+                .filter(mark -> definition
+                        .column(mark.name())
+                        .filter(column -> !column.generated())
+                        .isPresent())
+                .forEach(mark -> plainColumns.put(definition.indexOf(mark.name()), inputsOf(mark.value())));
+    }
+
+    private List<Integer> inputsOf(String expression) {
+        return new Tokens(expression, Syntax.DEFAULT)
+                .toList().stream()
+                        .filter(Token::isName)
+                        .map(token -> definition.indexOf(token.value()))
+                        .filter(column -> column >= 0)
+                        .toList();
+    }
+
+    /** Whether the column has another collation than on the source, under which distinct values may be equal. */
+    public boolean isApproximate(int column) {
+        return approximate.get(column);
+    }
+
+    /** Whether a column that only the source generates is computed from one of these. */
+    public boolean feedsPlainColumn(Collection<Integer> columns) {
+        return plainColumns.values().stream().anyMatch(inputs -> !Collections.disjoint(inputs, columns));
+    }
+
+    /** Requests a copy if a column that only the source generates may have a new value, which a partial row image lacks. */
+    public Optional<Recopy> checkPlainColumns(@Nullable Row before, Row after) {
+        for (Map.Entry<Integer, List<Integer>> plain : plainColumns.entrySet()) {
+            if (!after.has(plain.getKey())
+                    && (before == null
+                            || plain.getValue().stream()
+                                    .anyMatch(input -> columns().get(input).generated()
+                                            || plainColumns.containsKey(input)
+                                            || (after.has(input) && !after.agrees(before, input))))) {
+                return Optional.of(new Recopy(
+                        name(),
+                        "a partial row image lacks the generated column "
+                                + columns().get(plain.getKey()).name() + ", which the target cannot compute"));
+            }
+        }
+        return Optional.empty();
     }
 
     /** The table with the source's types and collations. */

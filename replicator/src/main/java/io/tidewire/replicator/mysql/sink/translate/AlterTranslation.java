@@ -187,7 +187,10 @@ public final class AlterTranslation {
         boolean removesRows = in.peek().is("DROP", "TRUNCATE", "EXCHANGE");
         boolean partitionedDifferently = draft.has(TableMapping.Kind.OTHER_PARTITIONS);
         String clause = "";
-        if (in.sees("PARTITION", "BY")) {
+        boolean ownPartitions = partitionedDifferently && draft.has(TableMapping.Kind.OWN_DESIGN);
+        if (ownPartitions && (in.sees("PARTITION", "BY") || in.sees("REMOVE"))) {
+            draft.remark("it keeps the partitioning that it has on the target");
+        } else if (in.sees("PARTITION", "BY")) {
             options.read(in);
             clause = options.partitioning(true);
             if (clause.isEmpty()) {

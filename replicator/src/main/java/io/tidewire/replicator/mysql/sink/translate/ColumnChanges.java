@@ -17,8 +17,10 @@ import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** What one ALTER does to the columns of a table. */
@@ -96,6 +98,7 @@ final class ColumnChanges {
 
     /** Writes the clauses, once all of the statement is read. */
     void write() {
+        requireCopyForSpecialColumns();
         updateMapping();
         Set<String> timestamps = arrange();
         String firstTimestamp = order.stream()
@@ -150,6 +153,32 @@ final class ColumnChanges {
         }
     }
 
+    /** A copy works out anew how the target holds the columns that it does not define as the source does. */
+    private void requireCopyForSpecialColumns() {
+        Set<String> touched = new HashSet<>(dropped);
+        touched.addAll(renamed.keySet());
+        changes.stream().map(Change::old).filter(Objects::nonNull).forEach(old -> touched.add(Draft.key(old.name())));
+        for (TableMapping.Difference mark : draft.marks) {
+            List<String> involved = switch (mark.kind()) {
+                case PLAIN_COLUMN ->
+                    Stream.concat(
+                                    mark.columns().stream(),
+                                    new Tokens(mark.value(), Syntax.DEFAULT)
+                                            .toList().stream().map(Token::value))
+                            .toList();
+                case NOT_UNIQUE, WIDENED_KEY -> mark.columns();
+                case OWN_COLUMN ->
+                    changes.stream().anyMatch(change -> change.old() != null) ? mark.columns() : List.of();
+                default -> List.of();
+            };
+            involved.stream()
+                    .filter(name -> touched.contains(Draft.key(name)))
+                    .findFirst()
+                    .ifPresent(name -> draft.requireCopy(
+                            "the target defines column " + name + ", or what uses it, in another way"));
+        }
+    }
+
     /** The source pads a ZEROFILL number when converting it to text. TiDB shows the attribute only in SHOW CREATE TABLE. */
     private boolean isZerofill(Column column) {
         return before.clauses()
@@ -201,7 +230,7 @@ final class ColumnChanges {
                 mark -> !mark.columns().isEmpty() && remaining(mark.columns()).isEmpty());
         draft.marks.replaceAll(mark -> new TableMapping.Difference(
                 mark.kind(),
-                mark.kind() == TableMapping.Kind.DEFAULT_LEFT_OUT ? newName(mark.name()) : mark.name(),
+                mark.kind().namesColumn() ? newName(mark.name()) : mark.name(),
                 remaining(mark.columns()),
                 mark.value()));
     }

@@ -4,17 +4,19 @@ import static java.util.stream.Collectors.joining;
 
 import io.tidewire.core.sql.Token;
 import io.tidewire.core.sql.Tokens;
+import io.tidewire.replicator.model.rules.CollationRule;
 import io.tidewire.replicator.model.schema.Collations;
 import io.tidewire.replicator.model.schema.ColumnType;
 import io.tidewire.replicator.model.schema.Family;
+import io.tidewire.replicator.model.schema.Table;
 import io.tidewire.replicator.model.schema.TableClauses;
 import io.tidewire.replicator.mysql.flavor.Feature;
 import io.tidewire.replicator.mysql.sink.mapping.TableMapping;
-import io.tidewire.replicator.mysql.sink.mapping.TargetLimits;
 import io.tidewire.replicator.mysql.sink.mapping.TypeMapper;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** One column of a CREATE or ALTER, taken apart so that it can be written again for the target. */
@@ -25,6 +27,8 @@ final class ColumnDefinition {
     boolean unique;
     boolean first;
     boolean generated;
+    /** What the source generates the column from. */
+    String expression = "";
 
     @Nullable
     String after;
@@ -65,7 +69,6 @@ final class ColumnDefinition {
         boolean toBinary = binary && namedCollation.isEmpty() && !chosen.equals("binary");
         collation = !type.hasCollation() ? "" : toBinary ? Collations.charsetOf(chosen) + "_bin" : chosen;
         type = type.sized(width());
-        TargetLimits.checkType(draft.table, name, type.type(), draft.target);
     }
 
     private boolean readTypeAttribute(Tokens in) {
@@ -130,7 +133,7 @@ final class ColumnDefinition {
                 && in.peek(4).is(")")
                 && in.peek(5).is(")")
                 && !draft.source.has(Feature.NATIVE_JSON);
-        String condition = draft.take(in);
+        String condition = draft.takeExpression(in, false);
         boolean notEnforced = in.accept("NOT", "ENFORCED");
         in.accept("ENFORCED");
         if (!isJsonCheck) {
@@ -146,12 +149,12 @@ final class ColumnDefinition {
             updatesItself = true;
             attributes.add("ON UPDATE " + draft.text(TableClauses.takeValue(in)));
         } else if (in.accept("GENERATED", "ALWAYS", "AS") || in.accept("AS")) {
-            generated = true;
-            attributes.add(
-                    0,
-                    "GENERATED ALWAYS AS " + draft.take(in)
-                            + (in.accept("STORED") || in.accept("PERSISTENT") ? " STORED" : " VIRTUAL"));
-            in.accept("VIRTUAL");
+            readGeneration(in);
+        } else if (in.peek().is("SRID", "REF_SYSTEM_ID")
+                && draft.dialect.typeMapper().isStoredAsBlob(type.type())) {
+            in.next();
+            in.accept("=");
+            in.next();
         } else if (in.accept("COMPRESSED")) {
             if (in.accept("=")) {
                 in.next();
@@ -171,8 +174,39 @@ final class ColumnDefinition {
         }
     }
 
+    private void readGeneration(Tokens in) {
+        expression = draft.take(in.copy());
+        String rewritten = draft.takeExpression(in, false);
+        boolean stored = in.accept("STORED") || in.accept("PERSISTENT");
+        in.accept("VIRTUAL");
+        generated = !draft.removeMark(TableMapping.Kind.PLAIN_COLUMN, name);
+        if (generated) {
+            attributes.add(0, "GENERATED ALWAYS AS " + rewritten + (stored ? " STORED" : " VIRTUAL"));
+        } else {
+            draft.marks.add(
+                    TableMapping.Difference.ofColumn(TableMapping.Kind.PLAIN_COLUMN, name, Table.decode(expression)));
+            draft.remark("column " + name + " is not generated, and holds the source's values");
+        }
+    }
+
+    /** The collation on the target. One that this column has got for itself lasts for as long as the source's stays. */
+    private String heldCollation() {
+        Optional<String> own = draft.mark(TableMapping.Kind.COLLATION, name)
+                .map(mark -> CollationRule.parse(mark.value()))
+                .filter(rule -> rule.from().equals(collation))
+                .map(CollationRule::to);
+        if (own.isEmpty()) {
+            draft.removeMark(TableMapping.Kind.COLLATION, name);
+        }
+        return own.orElse(collation.isEmpty() ? "" : draft.dialect.typeMapper().collation(collation));
+    }
+
     private int width() {
         return draft.statement.dialect().collations().width(Collations.charsetOf(collation));
+    }
+
+    boolean numbersRows() {
+        return Draft.has(attributes, "AUTO_INCREMENT");
     }
 
     boolean isUnsigned() {
@@ -202,19 +236,24 @@ final class ColumnDefinition {
      */
     Written write(boolean firstTimestamp) {
         TypeMapper.MappedType original = new TypeMapper.MappedType(type.type(), type.length(), collation);
-        TypeMapper.MappedType mapped = draft.dialect.typeMapper().of(original);
+        TypeMapper.MappedType mapped = draft.dialect.typeMapper().of(original, heldCollation());
         draft.originals.remove(Draft.key(name));
+        if (expression.isEmpty()) {
+            draft.removeMark(TableMapping.Kind.PLAIN_COLUMN, name);
+        }
         if (!mapped.equals(original)) {
             draft.originals.put(
-                    Draft.key(name), new TableMapping.Original(type.type(), type.length() * width(), collation));
+                    Draft.key(name),
+                    new TableMapping.Original(
+                            type.type(), type.length() * width(), collation, mapped.collation(), null));
             draft.remark("column " + name + " is " + (type.type() + " " + collation).strip()
-                    + " on the source, and held as " + mapped.type() + " " + mapped.collation());
+                    + " on the source, and held as " + (mapped.type() + " " + mapped.collation()).strip());
         }
         String typeSql = typeSql(mapped);
         List<String> parts = new ArrayList<>(List.of(Draft.quote(name), typeSql));
         parts.addAll(attributes);
         boolean implicit = type.type().equals("timestamp")
-                && !generated
+                && expression.isEmpty()
                 && !draft.statement.settings().explicitTimestampDefaults();
         boolean notNull = nullable == null ? implicit : !nullable;
         if (notNull || (nullable != null && !generated)) {
@@ -241,6 +280,9 @@ final class ColumnDefinition {
         String arguments = type.arguments().stream()
                 .map(argument -> type.isListed() ? Defaults.label(draft, argument, collation) : draft.text(argument))
                 .collect(joining(","));
+        if (draft.dialect.typeMapper().isStoredAsBlob(type.type())) {
+            return "LONGBLOB";
+        }
         if (mapped.collation().isEmpty()) {
             return type.words() + (arguments.isEmpty() ? "" : "(" + arguments + ")") + sign;
         }

@@ -7,13 +7,13 @@ import io.tidewire.replicator.model.rules.TableStop;
 import io.tidewire.replicator.model.schema.Index;
 import io.tidewire.replicator.model.schema.Table;
 import io.tidewire.replicator.model.schema.TableClauses;
+import io.tidewire.replicator.mysql.flavor.Quirk;
 import io.tidewire.replicator.mysql.sink.mapping.TableMapping;
 import io.tidewire.replicator.mysql.sink.mapping.TypeMapper;
-import io.tidewire.replicator.stop.StopCode;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
 
 /** Translates a CREATE TABLE that lists its columns, for a target of another kind. */
 public final class CreateTranslation {
@@ -22,12 +22,9 @@ public final class CreateTranslation {
     private final TableOptions options;
     private final Keys keys;
     private final String collation;
-    private final List<String> names = new ArrayList<>();
-    private final List<String> columns = new ArrayList<>();
-    private final List<WrittenIndex> indexes = new ArrayList<>();
+    private final List<Fitting.WrittenColumn> columns = new ArrayList<>();
+    private final List<Fitting.WrittenIndex> indexes = new ArrayList<>();
     private final List<String> constraints = new ArrayList<>();
-
-    private record WrittenIndex(String name, KeyDefinition key, String sql) {}
 
     private CreateTranslation(Draft draft, String databaseCollation) {
         this.draft = draft;
@@ -48,7 +45,7 @@ public final class CreateTranslation {
         for (KeyDefinition key : declared) {
             if (key.isIndex()) {
                 String name = keys.nameOf(key);
-                keys.index(key).ifPresent(sql -> indexes.add(new WrittenIndex(name, key, sql)));
+                keys.index(key).ifPresent(sql -> indexes.add(new Fitting.WrittenIndex(name, key, sql)));
             }
         }
         for (int i = 0; i < declared.size(); i++) {
@@ -78,8 +75,8 @@ public final class CreateTranslation {
         boolean timestampSeen = false;
         for (TableClauses.ColumnClause clause : clauses.columns()) {
             ColumnDefinition column = new ColumnDefinition(draft, clause, collation);
-            names.add(column.name);
-            columns.add(column.write(!timestampSeen).sql());
+            columns.add(new Fitting.WrittenColumn(
+                    column, column.write(!timestampSeen).sql()));
             timestampSeen |= column.type().type().equals("timestamp");
             declared.addAll(KeyDefinition.of(column, draft.source));
             constraints.addAll(column.checks());
@@ -88,16 +85,26 @@ public final class CreateTranslation {
     }
 
     /**
-     * Translates the output of the source's SHOW CREATE TABLE. The result is tried on the target, and each non-unique index
-     * that the target refuses is left out.
+     * Translates the output of the source's SHOW CREATE TABLE. The result is tried on the target, and weakened until it is taken.
      *
-     * @throws TableStop if the target refuses a column or a unique key
+     * @param learned the differences that earlier copies have shown the need for
+     * @throws TableStop if the target refuses a column that is not generated
      */
-    public static Translation ofPrinted(TargetDialect dialect, SourceStatement statement, boolean withPartitions) {
-        CreateTranslation translation = new CreateTranslation(
-                new Draft(dialect, statement, new SqlEditor(statement), TableMapping.NONE, true), "");
-        translation.tryIndexes();
-        return translation.finish(withPartitions);
+    public static Translation ofPrinted(
+            TargetDialect dialect,
+            SourceStatement statement,
+            boolean withPartitions,
+            List<TableMapping.Difference> learned) {
+        for (TableMapping given = TableMapping.NONE.with(learned); ; ) {
+            CreateTranslation translation =
+                    new CreateTranslation(new Draft(dialect, statement, new SqlEditor(statement), given, true), "");
+            Fitting fitting = new Fitting(translation.draft, translation.keys, translation.columns);
+            Optional<TableMapping.Difference> needed = fitting.fit(translation.indexes, translation.constraints);
+            if (needed.isEmpty()) {
+                return translation.finish(withPartitions);
+            }
+            given = given.with(List.of(needed.get()));
+        }
     }
 
     /** Translates a statement of the binlog. {@code databaseCollation} is the source's default for the table's database. */
@@ -107,59 +114,25 @@ public final class CreateTranslation {
                 .finish(true);
     }
 
-    private void tryIndexes() {
-        // The trial uses a temporary table, which cannot have FULLTEXT or SPATIAL indexes.
-        List<WrittenIndex> plain = indexes.stream()
-                .filter(index -> index.key().kind() != KeyDefinition.Kind.FULLTEXT
-                        && index.key().kind() != KeyDefinition.Kind.SPATIAL)
-                .toList();
-        TargetDialect.Trial whole = trial(plain);
-        if (whole.refusal().isEmpty() && !whole.shortensIndex()) {
-            return;
-        }
-        List<WrittenIndex> taken = new ArrayList<>(plain.stream()
-                .filter(index -> index.key().kind() != KeyDefinition.Kind.KEY)
-                .toList());
-        trial(taken).refusal().ifPresent(error -> {
-            throw new TableStop(
-                    StopCode.DEFINITION_REFUSED,
-                    draft.table,
-                    "the target refuses its definition. " + error.getMessage());
-        });
-        for (WrittenIndex index : plain) {
-            if (index.key().kind() == KeyDefinition.Kind.KEY) {
-                TargetDialect.Trial trial =
-                        trial(Stream.concat(taken.stream(), Stream.of(index)).toList());
-                if (trial.shortensIndex()) {
-                    draft.marks.add(TableMapping.Difference.of(
-                            TableMapping.Kind.SHORTER_INDEX,
-                            index.name(),
-                            index.key().columns()));
-                    draft.remark(
-                            "the index " + index.name() + " covers only as much of its column as the target allows");
-                } else if (trial.refusal().isEmpty()) {
-                    taken.add(index);
-                }
-                trial.refusal().ifPresent(error -> {
-                    indexes.remove(index);
-                    keys.leaveOut(
-                            index.name(), index.key().columns(), "the target refuses it with error " + error.code());
-                });
-            }
-        }
-    }
-
-    private TargetDialect.Trial trial(List<WrittenIndex> with) {
-        return draft.dialect
-                .trials()
-                .run(
-                        draft.statement,
-                        Stream.concat(columns.stream(), with.stream().map(WrittenIndex::sql))
-                                .toList());
+    /** Row ids would use up a counter of this size: see {@link Quirk#IDS_CACHED_BY_NODE}. */
+    private boolean needsOwnCounter() {
+        return draft.target.has(Quirk.IDS_CACHED_BY_NODE)
+                && indexes.stream().noneMatch(index -> index.key().kind() == KeyDefinition.Kind.PRIMARY)
+                && columns.stream()
+                        .map(Fitting.WrittenColumn::definition)
+                        .anyMatch(column ->
+                                column.numbersRows() && column.type().type().matches("(tiny|small|medium)int"));
     }
 
     private Translation finish(boolean withPartitions) {
-        List<String> elements = new ArrayList<>(columns);
+        List<String> names =
+                columns.stream().map(column -> column.definition().name).toList();
+        draft.marks.removeIf(mark -> mark.kind().namesColumn() && !Draft.has(names, mark.name()));
+        if (needsOwnCounter()) {
+            options.kept.add("AUTO_ID_CACHE=1");
+        }
+        List<String> elements = new ArrayList<>();
+        columns.forEach(column -> elements.add(column.sql()));
         indexes.forEach(index -> elements.add(index.sql()));
         elements.addAll(constraints);
         TypeMapper types = draft.dialect.typeMapper();

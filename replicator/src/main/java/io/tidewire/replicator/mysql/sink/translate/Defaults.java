@@ -23,6 +23,7 @@ import java.math.BigInteger;
 import java.math.RoundingMode;
 import java.util.HexFormat;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -34,6 +35,9 @@ final class Defaults {
     private static final Pattern BITS = Pattern.compile("(?i)b'([01]*)'|0b([01]+)");
     private static final Pattern NOW =
             Pattern.compile("(?i)(CURRENT_TIMESTAMP|NOW|LOCALTIME|LOCALTIMESTAMP) ?(\\( ?\\d? ?\\))?");
+
+    /** TiDB takes no literal as the default of a TEXT or JSON column, but these functions. */
+    private static final Map<String, String> EMPTY_JSON = Map.of("{}", "JSON_OBJECT()", "[]", "JSON_ARRAY()");
 
     /**
      * A translated default.
@@ -95,6 +99,11 @@ final class Defaults {
         if (NOW.matcher(text).matches() && type.type().matches("datetime|timestamp")) {
             return now(text);
         }
+        if (text.matches("(?i)(CURRENT_TIMESTAMP|NOW) ?(\\( ?\\))?")
+                && !draft.target.has(Feature.ANY_DEFAULT)
+                && type.type().matches("date|(var)?char")) {
+            return expression(type.is("date") ? "CURRENT_DATE" : "DATE_FORMAT(NOW(), '%Y-%m-%d %H:%i:%s')");
+        }
         Matcher bits = BITS.matcher(text);
         if (bits.matches()) {
             return constant(
@@ -127,7 +136,9 @@ final class Defaults {
         String digits = written.replaceAll("\\D", "");
         if (Long.parseLong("0" + digits) != scale
                 && (!digits.isEmpty() || !draft.source.has(Quirk.NOW_TAKES_COLUMN_PRECISION))) {
-            return expression(written);
+            return draft.target.has(Feature.ANY_DEFAULT)
+                    ? expression(written)
+                    : clockInOtherDigits(digits.isEmpty() || digits.equals("0"));
         }
         BigDecimal time = BigDecimal.valueOf(draft.statement.settings().epochMicros(), 6)
                 .setScale((int) scale, RoundingMode.DOWN);
@@ -135,6 +146,13 @@ final class Defaults {
                 "DEFAULT CURRENT_TIMESTAMP" + (scale == 0 ? "" : "(" + scale + ")"),
                 true,
                 Sql.name(column) + " = FROM_UNIXTIME(" + time.toPlainString() + ")");
+    }
+
+    /** TiDB's CURRENT_TIMESTAMP has to have its column's digits. It formats whole seconds, but for a TIMESTAMP only once. */
+    private Default clockInOtherDigits(boolean wholeSeconds) {
+        return wholeSeconds && type.is("datetime")
+                ? expression("DATE_FORMAT(NOW(), '%Y-%m-%d %H:%i:%s')")
+                : new Default("DEFAULT CURRENT_TIMESTAMP(" + type.number(0) + ")", false);
     }
 
     private boolean isLarge() {
@@ -156,6 +174,9 @@ final class Defaults {
             return leaveOut(stored, draft.target + " keeps a default as UTF-8 text");
         }
         if (!draft.target.has(Feature.ANY_DEFAULT) && isLarge()) {
+            if (!binary && EMPTY_JSON.containsKey(value)) {
+                return new Default("DEFAULT (" + EMPTY_JSON.get(value) + ")", false);
+            }
             return leaveOut(stored, draft.target + " allows no default for this type");
         }
         String text = known.isEmpty()
@@ -174,6 +195,9 @@ final class Defaults {
 
     private Default expression(String text) {
         String clause = "DEFAULT (" + text + ")";
+        if (!draft.target.has(Feature.ANY_DEFAULT) && type.is("timestamp")) {
+            return leaveOut("", draft.target + " would compute it only once");
+        }
         if (!draft.target.has(Feature.ANY_DEFAULT)
                 && draft.dialect
                         .trials()
@@ -186,8 +210,7 @@ final class Defaults {
     }
 
     private Default leaveOut(String stored, String reason) {
-        draft.marks.add(
-                new TableMapping.Difference(TableMapping.Kind.DEFAULT_LEFT_OUT, column, List.of(column), stored));
+        draft.marks.add(TableMapping.Difference.ofColumn(TableMapping.Kind.DEFAULT_LEFT_OUT, column, stored));
         draft.remark("the default of column " + column + " is left out, as " + reason);
         return new Default("", false);
     }

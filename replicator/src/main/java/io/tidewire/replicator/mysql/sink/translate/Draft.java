@@ -79,6 +79,19 @@ final class Draft {
         return text(TableClauses.passed(in, Tokens::skip));
     }
 
+    /** Steps over an expression in parentheses, and gives it in the target's functions. */
+    String takeExpression(Tokens in, boolean inIndex) {
+        return in.sees("(")
+                ? "(" + new Expressions(source, target, this::text, inIndex).rewrite(in.group()) + ")"
+                : take(in);
+    }
+
+    Optional<TableMapping.Difference> mark(TableMapping.Kind kind, String name) {
+        return marks.stream()
+                .filter(mark -> mark.kind() == kind && mark.name().equalsIgnoreCase(name))
+                .findFirst();
+    }
+
     boolean has(TableMapping.Kind kind) {
         return marks.stream().anyMatch(mark -> mark.kind() == kind);
     }

@@ -42,8 +42,21 @@ final class KeyChanges {
         }
         keys = new Keys(
                 draft, constraints.keySet().stream().filter(this::isForeignKey).toList());
-        before.indexes().forEach(index -> keys.indexes.put(index.name(), index.columns()));
+        before.indexes().stream()
+                .filter(index -> !isOwn(index.name()))
+                .forEach(index -> keys.indexes.put(index.name(), index.columns()));
         leftOut().forEach(mark -> keys.indexes.put(mark.name(), mark.columns()));
+    }
+
+    private boolean isOwn(String index) {
+        return draft.mark(TableMapping.Kind.OWN_INDEX, index).isPresent();
+    }
+
+    /** Only a copy can merge a change to a key with a DBA's own keys. */
+    private void requireNotOwn(String index) {
+        if (isOwn(index) || draft.mark(TableMapping.Kind.WIDENED_KEY, index).isPresent()) {
+            draft.requireCopy("its DDL changes the index " + index + ", which the target defines in another way");
+        }
     }
 
     private boolean isForeignKey(String name) {
@@ -65,6 +78,7 @@ final class KeyChanges {
     }
 
     void dropIndex(String name, boolean conditional) {
+        requireNotOwn(name);
         boolean known = keys.indexes.remove(name) != null;
         if (!isLeftOut(name) && (known || !conditional)) {
             parts.add(
@@ -88,6 +102,9 @@ final class KeyChanges {
 
     void dropForeignKey(String name, boolean conditional) {
         Optional<String> found = foreignKey(name);
+        if (draft.removeMark(TableMapping.Kind.FOREIGN_KEY_LEFT_OUT, name)) {
+            return;
+        }
         if (found.isPresent() || (!conditional && !draft.has(TableMapping.Kind.NO_FOREIGN_KEYS))) {
             parts.add(AlterClauses.Phase.DROP_CONSTRAINT, "DROP FOREIGN KEY " + Draft.quote(found.orElse(name)));
         }
@@ -95,7 +112,8 @@ final class KeyChanges {
 
     /** The name may be that of a check, a foreign key or a unique key. */
     void dropConstraint(String name, boolean onlyChecks, boolean conditional) {
-        if (draft.removeMark(TableMapping.Kind.CHECK_LEFT_OUT, name)) {
+        // An operator may have added a check that was left out.
+        if (draft.removeMark(TableMapping.Kind.CHECK_LEFT_OUT, name) && !constraints.containsKey(name)) {
             return;
         }
         if (!onlyChecks && foreignKey(name).isPresent()) {
@@ -132,6 +150,7 @@ final class KeyChanges {
 
     void rename(String old, String name, boolean conditional) {
         if (!conditional || keys.indexes.containsKey(old)) {
+            requireNotOwn(name);
             renamed.put(old, name);
         }
     }
@@ -147,6 +166,7 @@ final class KeyChanges {
         columns.definitions().forEach(column -> added.addAll(0, KeyDefinition.of(column, draft.source)));
         for (KeyDefinition key : added) {
             if (key.isIndex()) {
+                requireNotOwn(keys.nameOf(key));
                 replaceImplicit(key);
                 keys.index(key).ifPresent(sql -> parts.add(AlterClauses.Phase.ADD_INDEX, "ADD " + sql));
             }

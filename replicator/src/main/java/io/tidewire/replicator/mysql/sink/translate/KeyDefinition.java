@@ -75,7 +75,8 @@ record KeyDefinition(
                 && in.copy().group().has("DESC")) {
             draft.remark("the index on " + columns + " is ascending, as " + draft.target + " ignores DESC");
         }
-        return new KeyDefinition(kind, constraint, name, conditional, columns, draft.take(in), in, hashed);
+        return new KeyDefinition(
+                kind, constraint, name, conditional, columns, draft.takeExpression(in, kind != Kind.CHECK), in, hashed);
     }
 
     /** An index over whole columns. */
@@ -94,6 +95,15 @@ record KeyDefinition(
                 .filter(kind -> kind == Kind.PRIMARY ? column.primary : unique)
                 .map(kind -> of(kind, "", List.of(column.name)))
                 .toList();
+    }
+
+    boolean isUnique() {
+        return kind == Kind.PRIMARY || kind == Kind.UNIQUE;
+    }
+
+    /** A plain index on other {@code parts} of the same columns. */
+    KeyDefinition asPlain(String otherName, String otherParts) {
+        return new KeyDefinition(Kind.KEY, "", otherName, false, columns, otherParts, rest, false);
     }
 
     boolean isIndex() {

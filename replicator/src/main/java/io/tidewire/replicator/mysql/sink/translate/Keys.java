@@ -21,6 +21,9 @@ import java.util.regex.Pattern;
 final class Keys {
     private static final Pattern GENERATED_NAME = Pattern.compile(".*_ibfk_(\\d{1,9})");
 
+    private static final Pattern TEMPORAL_ARRAY =
+            Pattern.compile("(?i)\\bAS\\s+(DATE|TIME|DATETIME)\\s*(\\(\\d\\))?\\s*ARRAY\\b");
+
     /** The indexes that the source has so far, with their columns. */
     final Map<String, List<String>> indexes = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
 
@@ -47,9 +50,8 @@ final class Keys {
             return "PRIMARY";
         }
         String given = key.name().isEmpty() ? key.constraint() : key.name();
-        String base = key.columns().get(0).isEmpty()
-                ? "functional_index"
-                : key.columns().get(0);
+        String base =
+                key.columns().contains("") ? "functional_index" : key.columns().get(0);
         if (!given.isEmpty() || key.conditional()) {
             return given.isEmpty() ? base : given;
         }
@@ -73,18 +75,28 @@ final class Keys {
             leaveOut(name, key.columns(), draft.target + " has no " + kind + " indexes");
             return Optional.empty();
         }
+        if (draft.mark(TableMapping.Kind.UNUSABLE_INDEX, name).isPresent()
+                || (draft.target.has(Quirk.TEMPORAL_ARRAY_REFUSES_STRINGS)
+                        && TEMPORAL_ARRAY.matcher(key.parts()).find())) {
+            leaveOut(name, key.columns(), draft.target + " cannot put all the source's rows into it");
+            return Optional.empty();
+        }
         if (kind == KeyDefinition.Kind.UNIQUE
                 && key.hashed()
                 && draft.source.has(Feature.LONG_UNIQUE_KEYS)
                 && !draft.has(TableMapping.Kind.NO_FOREIGN_KEYS)) {
             draft.marks.add(TableMapping.Difference.of(TableMapping.Kind.HASH_KEY, name, key.columns()));
         }
-        String head = switch (kind) {
+        return Optional.of(clause(key, name));
+    }
+
+    String clause(KeyDefinition key, String name) {
+        String head = switch (key.kind()) {
             case PRIMARY -> "PRIMARY KEY";
             case KEY -> "INDEX " + Draft.quote(name);
-            default -> kind + " INDEX " + Draft.quote(name);
+            default -> key.kind() + " INDEX " + Draft.quote(name);
         };
-        return Optional.of(head + " " + key.parts() + options(key.rest().copy()));
+        return head + " " + key.parts() + options(key.rest().copy());
     }
 
     void leaveOut(String name, List<String> columns, String reason) {
@@ -160,11 +172,17 @@ final class Keys {
 
     static Optional<String> check(
             Draft draft, String name, List<String> columns, String condition, boolean notEnforced) {
-        if (!draft.target.has(Feature.CHECK_CONSTRAINTS)
+        boolean unusable = draft.has(TableMapping.Kind.UNUSABLE_CHECKS);
+        if (unusable
+                || !draft.target.has(Feature.CHECK_CONSTRAINTS)
                 || (notEnforced && !draft.target.has(Feature.UNENFORCED_CHECKS))) {
             draft.marks.add(TableMapping.Difference.of(TableMapping.Kind.CHECK_LEFT_OUT, name, columns));
             draft.remark(("the check " + name).strip() + " is left out, as "
-                    + (notEnforced ? "it is not enforced" : "tidb_enable_check_constraint is off"));
+                    + (notEnforced
+                            ? "it is not enforced"
+                            : unusable
+                                    ? "the target refuses a check of this table"
+                                    : "tidb_enable_check_constraint is off"));
             return Optional.empty();
         }
         return Optional.of((name.isEmpty() ? "" : "CONSTRAINT " + Draft.quote(name) + " ") + "CHECK " + condition

@@ -1,6 +1,8 @@
 package io.tidewire.replicator.mysql.sink.translate;
 
 import io.tidewire.replicator.model.change.SourceStatement;
+import io.tidewire.replicator.model.rules.CollationRule;
+import io.tidewire.replicator.model.rules.Rules;
 import io.tidewire.replicator.model.schema.Collations;
 import io.tidewire.replicator.model.schema.Table;
 import io.tidewire.replicator.mysql.client.Catalog;
@@ -17,7 +19,8 @@ import java.util.Optional;
  * @param collations the target's collations
  * @param trials tries a definition on the target, where the answer depends on its release and settings
  */
-public record TargetDialect(Flavor source, Flavor target, Collations collations, Trials trials) {
+public record TargetDialect(
+        Flavor source, Flavor target, Collations collations, List<CollationRule> rules, Trials trials) {
     /** What the target said to a definition. */
     public record Trial(Optional<ServerError> refusal, boolean shortensIndex) {}
 
@@ -26,9 +29,13 @@ public record TargetDialect(Flavor source, Flavor target, Collations collations,
         Trial run(SourceStatement origin, List<String> elements);
     }
 
-    public static TargetDialect of(Flavor source, Session target) {
+    public static TargetDialect of(Flavor source, Session target, Rules rules) {
         return new TargetDialect(
-                source, target.flavor(), new Catalog(target).collations(), new TemporaryTableTrials(source, target));
+                source,
+                target.flavor(),
+                new Catalog(target).collations(),
+                rules.collations(),
+                new TemporaryTableTrials(source, target));
     }
 
     /** Whether the target is another kind of server, which needs DDL translated and may compute or convert values differently. */
@@ -37,7 +44,7 @@ public record TargetDialect(Flavor source, Flavor target, Collations collations,
     }
 
     public TypeMapper typeMapper() {
-        return new TypeMapper(target, collations);
+        return new TypeMapper(target, collations, rules);
     }
 
     /** Whether {@link Quirk#INDEXES_FOREIGN_KEY_AGAIN} may affect a new foreign key. */

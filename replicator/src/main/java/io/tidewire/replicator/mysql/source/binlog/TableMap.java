@@ -131,7 +131,7 @@ final class TableMap {
             return 0;
         }
         return (int) table.indexes().stream()
-                .filter(index -> index.unique() && index.method().equals("HASH"))
+                .filter(index -> index.method().equals("HASH"))
                 .count();
     }
 

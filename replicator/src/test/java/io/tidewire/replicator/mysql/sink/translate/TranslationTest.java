@@ -72,6 +72,7 @@ class TranslationTest {
                     source,
                     TestFlavors.named(flavors[1]),
                     TestFlavors.collations(flavors[1]),
+                    List.of(),
                     (origin, elements) -> trial(elements));
             parser = new StatementParser(
                     new SourceDialect(
@@ -108,7 +109,8 @@ class TranslationTest {
                 return CreateTranslation.ofPrinted(
                         dialect,
                         parser.definition("d", Table.encode(inputs.get("printed"))),
-                        !given.equals("partitions refused"));
+                        !given.equals("partitions refused"),
+                        List.of());
             }
             SourceStatement statement = statement("in");
             if (statement.kind() == StatementKind.CREATE_TABLE) {

@@ -1,29 +1,45 @@
-package io.tidewire.replicator.migration;
+package io.tidewire.replicator.migration.cutover;
 
+import io.tidewire.replicator.migration.Report;
+import io.tidewire.replicator.migration.TaskStatus;
+import io.tidewire.replicator.migration.findings.FindingText;
+import io.tidewire.replicator.migration.findings.Survey;
 import io.tidewire.replicator.migration.verify.Verifier;
 import io.tidewire.replicator.model.change.Position;
 import io.tidewire.replicator.model.change.Transaction;
+import io.tidewire.replicator.model.task.CopyProgress;
+import io.tidewire.replicator.model.task.Finding;
 import io.tidewire.replicator.model.task.ServerUrl;
 import io.tidewire.replicator.model.task.StoredTask;
 import io.tidewire.replicator.mysql.client.Catalog;
 import io.tidewire.replicator.mysql.client.Session;
 import io.tidewire.replicator.mysql.client.SourceServer;
+import io.tidewire.replicator.mysql.sink.load.Statistics;
+import io.tidewire.replicator.mysql.sink.state.FindingStore;
+import io.tidewire.replicator.mysql.sink.state.Seal;
+import io.tidewire.replicator.mysql.sink.state.StateFormat;
 import io.tidewire.replicator.mysql.sink.state.StoredTasks;
-import io.tidewire.replicator.mysql.sink.state.XaRows;
 import io.tidewire.replicator.mysql.source.MysqlSource;
 import io.tidewire.replicator.mysql.source.SelectionReport;
 import io.tidewire.replicator.mysql.source.StatementReach;
 import io.tidewire.replicator.support.Clock;
 import io.tidewire.replicator.support.Stopwatch;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Optional;
-import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Decides whether applications can switch to the target. It changes nothing on either server. */
-public record CutOver(MysqlSource source, Session from, Session to, String task, Consumer<String> report) {
+/** Decides whether applications can switch to the target. If so, it raises the target's id counters and seals the task. */
+public record CutOver(MysqlSource source, Session from, Session to, Job job, Report report) {
+    /** What to decide. {@code accepted} are the operator's ids of findings, or patterns for them. */
+    public record Job(ServerUrl source, ServerUrl target, String task, Duration timeout, List<String> accepted) {}
+
+    /** The last item of the report. The names of the components are those of the JSON form. */
+    public record Verdict(boolean safe, String reason) {}
+
     private static final Logger LOG = LoggerFactory.getLogger(CutOver.class);
 
     /** How long the source has to show no change before the tables are worth comparing. */
@@ -32,59 +48,98 @@ public record CutOver(MysqlSource source, Session from, Session to, String task,
     private static final Duration POLL = Duration.ofMillis(200);
     private static final int POLLS_PER_REPORT = 50;
 
-    /** Reports line by line, with the verdict last, and returns whether switching is safe. Uses the task's stored rules. */
-    public static boolean run(
-            ServerUrl sourceUrl, ServerUrl targetUrl, String task, Duration timeout, Consumer<String> report)
-            throws InterruptedException {
-        try (Session from = SourceServer.connect(sourceUrl);
-                Session to = new Session("target", targetUrl)) {
-            StoredTask stored = StoredTasks.require(to, task);
-            CutOver cutOver = new CutOver(
-                    new MysqlSource(sourceUrl, from, stored.selection(), stored.rules(), Clock.SYSTEM),
-                    from,
-                    to,
-                    task,
-                    report);
-            report.accept("Task " + task + " covers " + stored.selection() + ".");
-            SelectionReport selection = new SelectionReport(cutOver.source.router(), from);
+    /** Returns whether switching is safe. Uses the task's stored rules. */
+    public static boolean run(Job job, Report report) throws InterruptedException {
+        try (Session from = SourceServer.connect(job.source());
+                Session to = new Session("target", job.target())) {
+            StoredTask stored = StoredTasks.require(to, job.task());
+            StateFormat.ensure(to);
+            MysqlSource source = new MysqlSource(job.source(), from, stored.selection(), stored.rules(), Clock.SYSTEM);
+            report.note("Task " + job.task() + " covers " + stored.selection() + ".");
+            SelectionReport selection = new SelectionReport(source.router(), from);
             Stream.concat(selection.unmatchedIncludes().stream(), selection.unselected().stream())
-                    .forEach(sentence -> report.accept("note: " + sentence));
-            Optional<String> problem = selection.matchesNothing()
-                    ? Optional.of("the task covers nothing that the source has. Check the spelling of its --include.")
-                    : cutOver.problem(targetUrl, timeout);
-            if (problem.isEmpty()) {
-                cutOver.remind();
+                    .forEach(sentence -> report.note("note: " + sentence));
+            CutOver cutOver = new CutOver(source, from, to, job, report);
+            Optional<Seal> seal = Seal.of(to, job.task());
+            Optional<String> problem;
+            if (selection.matchesNothing()) {
+                problem = Optional.of(
+                        "the task covers nothing that the source has. Check the spelling of its --include.");
+            } else {
+                problem = seal.isPresent() ? cutOver.problemSince(seal.get()) : cutOver.cutOver();
             }
-            report.accept(
-                    problem.map(reason -> "NOT SAFE to switch: " + reason)
-                            .orElse(
-                                    "SAFE to switch: the target has all that the source has. Stop the replicator, and point the applications at the target."));
-            return problem.isEmpty();
+            Verdict verdict = new Verdict(
+                    problem.isEmpty(),
+                    problem.orElse(
+                            "the target has all that the source has, and the task is sealed. Point the applications at the target."));
+            report.add(
+                    List.of(verdict), List.of((verdict.safe() ? "" : "NOT ") + "SAFE to switch: " + verdict.reason()));
+            return verdict.safe();
         }
     }
 
-    private Optional<String> problem(ServerUrl targetUrl, Duration timeout) throws InterruptedException {
+    private String task() {
+        return job.task();
+    }
+
+    /** Applications may be writing to the target by now, so nothing is compared or changed there. */
+    private Optional<String> problemSince(Seal seal) {
+        report.note("The task was cut over at " + seal.at() + ".");
+        return changeSince(seal.position())
+                .map(any ->
+                        "the source has taken changes since the task was sealed, and the target lacks them. If the applications"
+                                + " still use the source, run tidewire reopen.");
+    }
+
+    private Optional<String> cutOver() throws InterruptedException {
         Position end = new Catalog(from).binlogEnd();
         Clock.SYSTEM.sleep(QUIET);
+        SourceFence fence = new SourceFence(source.router(), from, to, task());
         Optional<String> problem = changeSince(end);
         if (problem.isEmpty()) {
-            problem = await(end, timeout);
+            problem = await(end, job.timeout()).or(fence::problem);
         }
         if (problem.isPresent()) {
             return problem;
         }
-        report.accept("The target has all up to " + end + ".");
-        if (!Verifier.verify(
+        report.note("The target has all up to " + end + ".");
+        // The applications are down while this runs, so findings come before the long comparison.
+        problem = unacceptedFindings(fence);
+        if (problem.isPresent()) {
+            return problem;
+        }
+        boolean equal = Verifier.verify(
                 new Verifier.Job(
-                        source.server().url(),
-                        targetUrl,
+                        job.source(),
+                        job.target(),
                         source.router().selection(),
                         source.router().rules()),
-                report)) {
+                new CopyProgress(Clock.SYSTEM),
+                outcome -> report.add(List.of((Record) outcome), outcome.lines()));
+        if (!equal) {
             return changeSince(end)
                     .or(() -> Optional.of("the tables differ. Run tidewire verify --repair, or tidewire recopy."));
         }
-        return changeSince(end);
+        Statistics.analyzePending(to, task());
+        problem = changeSince(end)
+                .or(new IdCounters(source.parser(), from, to)::raise)
+                .or(fence::problem)
+                .or(() -> changeSince(end));
+        if (problem.isEmpty()) {
+            to.doing("sealing the task");
+            Seal.put(to, task(), end);
+        }
+        return problem;
+    }
+
+    private Optional<String> unacceptedFindings(SourceFence fence) {
+        List<Finding> found = new ArrayList<>(
+                new Survey(source.parser(), from, to).ofCopied(task(), true).findings());
+        found.addAll(fence.findings());
+        List<Finding> findings = FindingText.accept(found, job.accepted());
+        new FindingStore(to, task()).write(findings.subList(0, found.size()));
+        report.add(findings, FindingText.lines(findings));
+        return FindingText.blocking(findings);
     }
 
     /** Describes the first change to the selection since a position, if any. Other databases may go on changing. */
@@ -120,6 +175,7 @@ public record CutOver(MysqlSource source, Session from, Session to, String task,
     }
 
     private Optional<String> await(Position end, Duration timeout) throws InterruptedException {
+        String task = task();
         Stopwatch waited = Clock.SYSTEM.stopwatch();
         for (int polls = 0; ; polls++) {
             TaskStatus status = TaskStatus.read(to, task).get(0);
@@ -129,9 +185,7 @@ public record CutOver(MysqlSource source, Session from, Session to, String task,
                         "task " + task + " follows " + at.server() + ", and this source is " + end.server() + ".");
             }
             if (at != null && status.recopying().isEmpty() && status.ddl() == null && at.reaches(end)) {
-                return !new XaRows(to, task).hasChanges()
-                        ? Optional.empty()
-                        : Optional.of("an XA transaction is prepared on the source. Commit it or roll it back.");
+                return Optional.empty();
             }
             String behind = at == null
                     ? "is in its first copy"
@@ -153,18 +207,5 @@ public record CutOver(MysqlSource source, Session from, Session to, String task,
             }
             Clock.SYSTEM.sleep(POLL);
         }
-    }
-
-    private void remind() {
-        if (!from.variable("read_only").equals("ON")) {
-            report.accept(
-                    "note: the source is not read-only, so nothing keeps an application from writing to it after this.");
-        }
-        source.notCopied().forEach(sentence -> report.accept("note: " + sentence));
-        TaskStatus.read(to, task)
-                .get(0)
-                .leftOut()
-                .forEach((table, things) ->
-                        report.accept("note: " + table + " lacks " + String.join(", ", things) + "."));
     }
 }

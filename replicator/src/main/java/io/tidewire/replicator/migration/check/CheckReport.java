@@ -1,59 +1,55 @@
 package io.tidewire.replicator.migration.check;
 
-import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
+import io.tidewire.replicator.migration.findings.FindingText;
 import io.tidewire.replicator.model.rules.Routes;
 import io.tidewire.replicator.model.rules.TableStop;
+import io.tidewire.replicator.model.task.Finding;
 import io.tidewire.replicator.stop.StopCode;
 import io.tidewire.replicator.stop.StopException;
-import java.util.EnumMap;
-import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 
 /** What a check has found, without duplicates. */
-public final class Findings {
-    /** How much a finding matters. */
-    public enum Level {
-        /** It would stop the task. */
-        PROBLEM,
-        WARNING,
-        /** The target will have something in another form, or not at all. */
-        TRANSLATION
-    }
+public final class CheckReport {
 
-    private final Map<Level, Set<String>> found = new EnumMap<>(Level.class);
-    private final Map<String, StopCode> codes = new HashMap<>();
+    private final Set<Finding> found = new LinkedHashSet<>();
+    private final Map<String, StopCode> problems = new LinkedHashMap<>();
 
     private final Routes routes;
 
-    Findings(Routes routes) {
+    CheckReport(Routes routes) {
         this.routes = routes;
     }
 
-    void add(Level level, String text) {
-        found.computeIfAbsent(level, key -> new LinkedHashSet<>()).add(text);
+    void addAll(List<Finding> findings) {
+        found.addAll(findings);
+    }
+
+    void warn(String sentence) {
+        found.add(FindingText.warning(sentence));
     }
 
     void addProblem(StopCode code, String text) {
-        add(Level.PROBLEM, text);
-        codes.put(text, code);
+        found.add(new Finding(code.toString(), Finding.Level.PROBLEM, "", text, "", false));
+        problems.put(text, code);
     }
 
     /** Stops if there is any problem. */
     public void requireNoProblem() {
-        List<String> problems = of(Level.PROBLEM);
         if (problems.size() == 1) {
-            throw new StopException(requireNonNull(codes.get(problems.get(0))), problems.get(0));
+            Map.Entry<String, StopCode> only = problems.entrySet().iterator().next();
+            throw new StopException(only.getValue(), only.getKey());
         }
         if (!problems.isEmpty()) {
             throw new StopException(
                     StopCode.SEVERAL_PROBLEMS,
-                    problems.stream()
-                            .map(text -> "\n- " + text + " [" + codes.get(text) + "]")
+                    problems.entrySet().stream()
+                            .map(problem -> "\n- " + problem.getKey() + " [" + problem.getValue() + "]")
                             .collect(joining("", problems.size() + " problems stop the task.", "")));
         }
     }
@@ -74,7 +70,14 @@ public final class Findings {
         }
     }
 
-    public List<String> of(Level level) {
-        return List.copyOf(found.getOrDefault(level, Set.of()));
+    public List<Finding> all() {
+        return List.copyOf(found);
+    }
+
+    public List<String> warnings() {
+        return found.stream()
+                .filter(finding -> finding.level() == Finding.Level.WARNING)
+                .map(Finding::detail)
+                .toList();
     }
 }

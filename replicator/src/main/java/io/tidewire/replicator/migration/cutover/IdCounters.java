@@ -1,0 +1,124 @@
+package io.tidewire.replicator.migration.cutover;
+
+import io.tidewire.replicator.model.change.StatementParser;
+import io.tidewire.replicator.model.schema.Column;
+import io.tidewire.replicator.model.schema.Entry;
+import io.tidewire.replicator.model.schema.Family;
+import io.tidewire.replicator.model.schema.PrintedTable;
+import io.tidewire.replicator.model.schema.Sql;
+import io.tidewire.replicator.model.schema.TableName;
+import io.tidewire.replicator.mysql.client.Catalog;
+import io.tidewire.replicator.mysql.client.Session;
+import io.tidewire.replicator.mysql.flavor.Feature;
+import io.tidewire.replicator.mysql.flavor.Quirk;
+import io.tidewire.replicator.mysql.flavor.ResultRow;
+import java.math.BigDecimal;
+import java.math.BigInteger;
+import java.util.Optional;
+
+/**
+ * Raises each AUTO_INCREMENT counter and sequence on the target to the source's. Rows alone do not do that: the ids of deleted rows
+ * and of rollbacks never arrive, and see {@link Quirk#IDS_CACHED_BY_NODE}. The source has to be quiet.
+ */
+record IdCounters(StatementParser parser, Session from, Session to) {
+    /** Each node's block of ids is at most this part of what is left, as TiDB's own blocks grow to millions. */
+    private static final BigInteger BLOCKS = BigInteger.valueOf(1_000);
+
+    private static final BigInteger DEFAULT_BLOCK = BigInteger.valueOf(30_000);
+
+    /** Returns the reason why a counter cannot be made right, if there is one. */
+    Optional<String> raise() {
+        for (Entry entry : new Catalog(from).selectedEntries(parser.router())) {
+            Optional<Entry> held = new Catalog(to)
+                    .entry(parser.router().onTarget(entry.name()))
+                    .filter(found -> found.kind() == entry.kind());
+            if (held.isPresent() && entry.kind() == Entry.Kind.SEQUENCE) {
+                raiseSequence(entry.name(), held.get().name());
+            } else if (held.isPresent() && entry.kind() == Entry.Kind.TABLE && !raiseTable(entry, held.get())) {
+                return Optional.of("the id counter of " + entry.name()
+                        + " is past the end of its column's type on the target, where hidden row"
+                        + " ids have used it up. Run tidewire recopy for it, or give its table AUTO_ID_CACHE=1.");
+            }
+        }
+        return Optional.empty();
+    }
+
+    /** SETVAL never moves a sequence back. */
+    private void raiseSequence(TableName name, TableName held) {
+        from.doing("reading the sequence " + name);
+        ResultRow state = from.row("SELECT next_not_cached_value, increment, cycle_count FROM " + name.quoted());
+        to.doing("raising the sequence " + held);
+        if (!to.flavor().has(Feature.SEQUENCE_TABLES) && state.number(2) == 0) {
+            to.query("SELECT SETVAL(" + held.quoted() + ", "
+                    + new BigInteger(state.text(0)).subtract(new BigInteger(state.text(1))) + ")");
+        }
+    }
+
+    private boolean raiseTable(Entry entry, Entry held) {
+        // information_schema can be a day behind on MySQL 8.
+        from.doing("reading the id counter of " + entry.name());
+        Optional<BigInteger> next = PrintedTable.parse(
+                        new Catalog(from).definition(entry), parser.dialect().collations())
+                .option("AUTO_INCREMENT");
+        if (next.isEmpty()) {
+            return true;
+        }
+        to.doing("raising the id counter of " + held.name());
+        PrintedTable target = PrintedTable.parse(
+                new Catalog(to).definition(held), parser.dialect().collations());
+        Optional<PrintedTable.Field> id = target.columns().stream()
+                .filter(column -> column.has("AUTO_INCREMENT") || column.isAutoRandom())
+                .findFirst();
+        if (id.isEmpty()) {
+            return true;
+        }
+        // An UPDATE can leave an id above the source's counter.
+        BigInteger wanted = next.get()
+                .max(new BigDecimal(
+                                to.row("SELECT IFNULL(MAX(" + Sql.name(id.get().name()) + "), 0) FROM "
+                                                + held.name().quoted())
+                                        .text(0))
+                        .toBigInteger()
+                        .add(BigInteger.ONE));
+        if (id.get().isAutoRandom()) {
+            alter(held, "AUTO_RANDOM_BASE = " + wanted);
+        } else if (to.flavor().has(Quirk.IDS_CACHED_BY_NODE)) {
+            return raiseOnAllNodes(held, target, id.get().name(), wanted);
+        } else if (target.option("AUTO_INCREMENT").orElse(BigInteger.ONE).compareTo(wanted) < 0) {
+            alter(held, "AUTO_INCREMENT = " + wanted);
+        }
+        return true;
+    }
+
+    /** Either ALTER makes every node drop its block. */
+    private boolean raiseOnAllNodes(Entry table, PrintedTable printed, String id, BigInteger wanted) {
+        Column column = new Catalog(to)
+                .columns(table.name()).stream()
+                        .filter(one -> one.name().equals(id))
+                        .findFirst()
+                        .orElseThrow();
+        BigInteger last =
+                column.family() == Family.INTEGER ? column.largestInteger() : BigInteger.valueOf(Long.MAX_VALUE);
+        BigInteger block = last.subtract(wanted).divide(BLOCKS).max(BigInteger.TWO);
+        Optional<BigInteger> ownBlock = printed.option("AUTO_ID_CACHE");
+        if (block.compareTo(DEFAULT_BLOCK) < 0
+                && ownBlock.filter(own -> own.compareTo(block) <= 0).isEmpty()) {
+            alter(table, "AUTO_ID_CACHE = " + block);
+        }
+        // FORCE also takes back the blocks that the copy has reserved. Where hidden row ids share the counter, new rows
+        // would then
+        // overwrite old ones.
+        boolean clustered =
+                printed.keys("PRIMARY").stream().anyMatch(key -> key.sql().endsWith(" CLUSTERED */"));
+        boolean ownCounter = ownBlock.equals(Optional.of(BigInteger.ONE));
+        alter(table, (clustered && !ownCounter ? "FORCE " : "") + "AUTO_INCREMENT = " + wanted);
+        return clustered
+                || ownCounter
+                || to.query("SHOW TABLE " + table.name().quoted() + " NEXT_ROW_ID").stream()
+                        .allMatch(row -> new BigInteger(row.text(3)).compareTo(last.max(wanted)) <= 0);
+    }
+
+    private void alter(Entry table, String option) {
+        to.executeAfresh("ALTER TABLE " + table.name().quoted() + " " + option);
+    }
+}

@@ -1,0 +1,129 @@
+package io.tidewire.replicator.migration.findings;
+
+import io.tidewire.replicator.model.change.StatementParser;
+import io.tidewire.replicator.model.rules.Router;
+import io.tidewire.replicator.model.schema.Collations;
+import io.tidewire.replicator.model.schema.Entry;
+import io.tidewire.replicator.model.schema.PrintedTable;
+import io.tidewire.replicator.model.schema.Table;
+import io.tidewire.replicator.model.schema.TableName;
+import io.tidewire.replicator.model.task.Finding;
+import io.tidewire.replicator.mysql.client.Catalog;
+import io.tidewire.replicator.mysql.client.ServerError;
+import io.tidewire.replicator.mysql.client.Session;
+import io.tidewire.replicator.mysql.flavor.Quirk;
+import io.tidewire.replicator.mysql.sink.state.TableRows;
+import java.math.BigInteger;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+
+/** Finds how applications would behave differently on the target, from what both servers have now. It writes nothing. */
+public final class Survey {
+    /** A table or view has just been dropped, or a view has lost its table. */
+    private static final Set<Integer> GONE = Set.of(1049, 1146, 1356);
+
+    private final StatementParser parser;
+    private final Router router;
+    private final Session from;
+    private final Session to;
+    private final Collations targetCollations;
+    private final List<Finding> found = new ArrayList<>();
+    private int sharedCounters;
+
+    public Survey(StatementParser parser, Session from, Session to) {
+        this.parser = parser;
+        this.from = from;
+        this.to = to;
+        router = parser.router();
+        targetCollations = new Catalog(to).collations();
+    }
+
+    /** Adds the tables and views that a task has copied. {@code readsRows} also looks for orphans, which scans child tables. */
+    public Survey ofCopied(String task, boolean readsRows) {
+        Map<TableName, String> owners = TableRows.owners(to);
+        for (Entry entry : new Catalog(from).selectedEntries(router)) {
+            TableName onTarget = router.onTarget(entry.name());
+            unlessGone(() -> {
+                if (entry.kind() == Entry.Kind.VIEW) {
+                    new ViewFindings(parser, from, to)
+                            .compare(entry.name(), task.equals(owners.get(onTarget)))
+                            .ifPresent(found::add);
+                } else if (entry.kind() == Entry.Kind.TABLE && task.equals(owners.get(onTarget))) {
+                    from.doing("reading the definition of " + entry.name());
+                    Table source = new Table(entry, List.of(), List.of(), new Catalog(from).definition(entry));
+                    to.doing("reading the definition of " + onTarget);
+                    addTable(source, new Catalog(to).definition(entry.named(onTarget)));
+                    if (readsRows && !from.flavor().isSameKind(to.flavor())) {
+                        source.foreignKeys()
+                                .forEach(key -> unlessGone(() -> new Orphans(router, from, to)
+                                        .of(entry.name(), printed(source), key)
+                                        .ifPresent(found::add)));
+                    }
+                }
+            });
+        }
+        return this;
+    }
+
+    private static void unlessGone(Runnable work) {
+        try {
+            work.run();
+        } catch (ServerError e) {
+            if (!GONE.contains(e.code())) {
+                throw e;
+            }
+        }
+    }
+
+    private PrintedTable printed(Table source) {
+        return PrintedTable.parse(source.definition(), parser.dialect().collations());
+    }
+
+    /** Adds a table of the source, given the CREATE TABLE that the target has or will get. */
+    void addTable(Table source, String targetSql) {
+        PrintedTable target = PrintedTable.parse(targetSql, targetCollations);
+        found.addAll(new TableFindings(
+                        from.flavor(),
+                        to.flavor(),
+                        source.name(),
+                        router.onTarget(source.name()),
+                        printed(source),
+                        target)
+                .find());
+        if (target.columns().stream().anyMatch(column -> column.has("AUTO_INCREMENT"))
+                && !target.option("AUTO_ID_CACHE").equals(Optional.of(BigInteger.ONE))) {
+            sharedCounters++;
+        }
+    }
+
+    void addUncopiedView(TableName name) {
+        unlessGone(() -> new ViewFindings(parser, from, to).forecast(name).ifPresent(found::add));
+    }
+
+    void add(Finding finding) {
+        found.add(finding);
+    }
+
+    /** All that was added, and the findings about the servers as a whole. */
+    public List<Finding> findings() {
+        List<Finding> all = new ArrayList<>(found);
+        all.addAll(new ProgramFindings(router, from, to).find());
+        all.addAll(new SettingFindings(from, to).find());
+        long nodes = sharedCounters > 0 && to.flavor().has(Quirk.IDS_CACHED_BY_NODE)
+                ? to.row("SELECT COUNT(*) FROM information_schema.TIDB_SERVERS_INFO")
+                        .number(0)
+                : 1;
+        if (nodes > 1) {
+            all.add(
+                    Consequence.ID_ORDER.of(
+                            "",
+                            "the target has " + nodes + " nodes, and " + sharedCounters
+                                    + " of the tables have AUTO_INCREMENT",
+                            "Where the order of ids matters, create the table on the target with AUTO_ID_CACHE=1 before the first copy."));
+        }
+        return all;
+    }
+}

@@ -1,0 +1,180 @@
+package io.tidewire.replicator.migration.verify;
+
+import static java.util.stream.Collectors.joining;
+
+import io.tidewire.core.sql.Syntax;
+import io.tidewire.core.sql.Tokens;
+import io.tidewire.replicator.model.change.SourceStatement;
+import io.tidewire.replicator.model.change.SqlEditor;
+import io.tidewire.replicator.model.schema.Collations;
+import io.tidewire.replicator.model.schema.Entry;
+import io.tidewire.replicator.model.schema.Expression;
+import io.tidewire.replicator.model.schema.PrintedTable;
+import io.tidewire.replicator.model.schema.PrintedView;
+import io.tidewire.replicator.model.schema.Sql;
+import io.tidewire.replicator.model.schema.Table;
+import io.tidewire.replicator.model.schema.TableClauses;
+import io.tidewire.replicator.model.schema.TableName;
+import io.tidewire.replicator.mysql.client.Catalog;
+import io.tidewire.replicator.mysql.client.ServerError;
+import io.tidewire.replicator.mysql.flavor.Feature;
+import io.tidewire.replicator.mysql.flavor.Flavor;
+import io.tidewire.replicator.mysql.sink.mapping.TableMapping;
+import io.tidewire.replicator.mysql.sink.translate.Expressions;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Stream;
+
+/**
+ * Compares what each kind of server prints in its own way: views, generated columns, partitions and the visibility of indexes.
+ * Where two expressions differ in their words, the source is asked to print both, as it does for an EXPLAIN.
+ */
+final class ExpressionComparison {
+    private static final Duration LONGEST_EXPLAIN = Duration.ofSeconds(1);
+    private static final int REWRITTEN_QUERY = 1003;
+
+    private final Servers servers;
+    private final Flavor source;
+    private final Collations targetCollations;
+
+    ExpressionComparison(Servers servers) {
+        this.servers = servers;
+        source = servers.source.server().flavor();
+        targetCollations = new Catalog(servers.target).collations();
+    }
+
+    Optional<String> viewDifference(Entry entry, Entry targetEntry) {
+        SourceStatement printed = servers.onSource(catalog -> catalog.view(entry.name(), servers.source.parser()));
+        PrintedView view = PrintedView.parse(
+                printed.routed(servers.router.selection()).inUtf8().text());
+        Catalog target = new Catalog(servers.target);
+        String held = PrintedView.parse(
+                        source.isSameKind(servers.target.flavor())
+                                        || servers.target.flavor().has(Feature.BINLOG)
+                                ? target.view(targetEntry.name(), servers.source.parser())
+                                        .inUtf8()
+                                        .text()
+                                : target.definition(targetEntry))
+                .body();
+        boolean alike = withoutQualifiers(view.body()).equals(withoutQualifiers(held))
+                || (servers.router.routes().isEmpty() && printAlike(entry.name().database(), view.body(), held));
+        return alike
+                ? Optional.empty()
+                : Optional.of("the view is [" + Table.decode(view.body()) + "] on the source and [" + Table.decode(held)
+                        + "] on the target");
+    }
+
+    /** Servers differ in whether they name the view's own database. */
+    private List<String> withoutQualifiers(String query) {
+        List<String> words = new ArrayList<>();
+        List<String> all = Expression.words(query);
+        Set<String> databases = servers.targetDatabases();
+        for (int i = 0; i < all.size(); i++) {
+            if (databases.contains(all.get(i))
+                    && i + 1 < all.size()
+                    && all.get(i + 1).equals(".")
+                    && (i == 0 || !all.get(i - 1).equals("."))) {
+                i++;
+            } else {
+                words.add(all.get(i));
+            }
+        }
+        return words;
+    }
+
+    List<String> differences(Table original, Table targetTable, TableMapping mapping) {
+        PrintedTable mine = PrintedTable.parse(
+                original.definition(), servers.source.parser().dialect().collations());
+        PrintedTable theirs = PrintedTable.parse(targetTable.definition(), targetCollations);
+        List<String> differences = new ArrayList<>();
+        for (PrintedTable.Field column : mine.columns()) {
+            theirs.column(column.name())
+                    .map(PrintedTable.Field::expression)
+                    .filter(held ->
+                            !held.isEmpty() && !computesAlike(original.name(), column.expression(), held, false))
+                    .ifPresent(held -> differences.add(
+                            differs("the expression of column " + column.name(), column.expression(), held)));
+        }
+        for (PrintedTable.Key index : mine.indexes()) {
+            for (PrintedTable.Key held : theirs.indexes()) {
+                if (held.name().equalsIgnoreCase(index.name())
+                        && !mapping.has(TableMapping.Kind.OWN_INDEX, held.name())) {
+                    compareIndexes(original.name(), index, held, differences);
+                }
+            }
+        }
+        if (!mapping.has(TableMapping.Kind.OTHER_PARTITIONS)
+                && !mine.partitions().equals(theirs.partitions())) {
+            differences.add("the partitioning is [" + mine.partitions() + "] on the source and [" + theirs.partitions()
+                    + "] on the target");
+        }
+        return differences;
+    }
+
+    private void compareIndexes(
+            TableName table, PrintedTable.Key index, PrintedTable.Key held, List<String> differences) {
+        if (index.isVisible() != held.isVisible()) {
+            differences.add("the index " + index.name() + " is invisible only on the "
+                    + (index.isVisible() ? "target" : "source"));
+        }
+        if (index.columns().contains("") && !computesAlike(table, list(index), list(held), true)) {
+            differences.add(differs("the index " + index.name(), index.parts(), held.parts()));
+        }
+    }
+
+    /** The expressions of a functional index, as a query would list them. */
+    private static String list(PrintedTable.Key index) {
+        Tokens parts = new Tokens(index.parts(), Syntax.DEFAULT);
+        SqlEditor editor = new SqlEditor(index.parts(), parts.copy());
+        return parts.group().items().stream()
+                .filter(part -> part.sees("("))
+                .map(part -> editor.text(TableClauses.passed(part, Tokens::skip)))
+                .collect(joining(", "));
+    }
+
+    private static String differs(String subject, String sql, String held) {
+        return subject + " is [" + Table.decode(sql) + "] on the source and [" + Table.decode(held) + "] on the target";
+    }
+
+    /** The target has the source's expression as it is, or as Tidewire rewrites it. */
+    private boolean computesAlike(TableName table, String sql, String held, boolean inIndex) {
+        Tokens in = new Tokens(sql, Syntax.DEFAULT);
+        String rewritten = new Expressions(
+                        source, servers.target.flavor(), new SqlEditor(sql, in.copy())::text, inIndex)
+                .rewrite(in);
+        String rest = Table.encode(" FROM " + table.quoted() + " WHERE FALSE");
+        return Stream.of(sql, rewritten).anyMatch(form -> Expression.alike(form, held))
+                || Stream.of(sql, rewritten)
+                        .distinct()
+                        .anyMatch(
+                                form -> printAlike(table.database(), "SELECT " + form + rest, "SELECT " + held + rest));
+    }
+
+    private boolean printAlike(String database, String query, String other) {
+        Optional<List<String>> one = printed(database, query);
+        return one.isPresent() && one.equals(printed(database, other));
+    }
+
+    /** Empty if the source cannot read the query. The names of results are left out, since servers make them up. */
+    private Optional<List<String>> printed(String database, String query) {
+        return servers.control.use(session -> {
+            try {
+                session.execute("USE " + Sql.name(database));
+                session.query(source.rewritingExplain(Table.decode(query), LONGEST_EXPLAIN));
+                return session.query("SHOW WARNINGS").stream()
+                        .filter(row -> row.number(1) == REWRITTEN_QUERY)
+                        .findFirst()
+                        .map(row -> Expression.words(Table.encode(row.text(2))
+                                .replaceAll(" AS `([^`]|``)*+`", "")
+                                .replaceAll("count\\([01]\\)", "count(*)")
+                                // MySQL and MariaDB spell out a bare condition in opposite orders.
+                                .replaceAll("\\b0 (<>|=) ((?:`[^`]*`\\.?)++)", "$2 $1 0")));
+            } catch (ServerError e) {
+                return Optional.empty();
+            }
+        });
+    }
+}
