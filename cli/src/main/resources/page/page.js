@@ -111,13 +111,21 @@ function ddl(running) {
 }
 
 function findings(groups) {
-  const entry = (finding) => html("pre", {}, `${finding.id}: ${finding.detail}${finding.cure ? `\n  cure: ${finding.cure}` : ""}`);
+  const entry = (finding) =>
+    html("pre", {}, `${finding.id}: ${finding.detail}${finding.cure ? `\n  cure: ${finding.cure}` : ""}`);
   const group = ({ kind, level, count, consequence, first }) => [
-    html("div", {}, html("span", { class: level === "change" ? "bad" : "" }, `${kind} (${number(count)})`), `: ${consequence}`),
+    html(
+      "div",
+      {},
+      html("span", { class: level === "change" ? "bad" : "" }, `${kind} (${number(count)})`),
+      `: ${consequence}`,
+    ),
     ...first.map(entry),
     ...(count > first.length ? [html("small", {}, "tidewire status --json lists them all.")] : []),
   ];
-  return groups.length === 0 ? [] : [html("h3", {}, "Findings for the cut-over"), ...groups.toReversed().flatMap(group)];
+  return groups.length === 0
+    ? []
+    : [html("h3", {}, "Findings for the cut-over"), ...groups.toReversed().flatMap(group)];
 }
 
 function incidents(title, list) {

@@ -10,6 +10,7 @@ import io.tidewire.testkit.Servers;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -46,6 +47,8 @@ class ArchiveIT {
                     "CREATE TABLE shop.orders (id INT PRIMARY KEY)",
                     "INSERT INTO shop.orders VALUES (1)");
             source.execute(block(home, "REPLICATION SLAVE").split(";\n?"));
+            boolean mysql = source.kind() == ServerKind.MYSQL;
+            source.execute(block(home, mysql ? "XA_RECOVER_ADMIN" : "ON mysql.*"));
             target.execute(block(home, "ON tidewire.*").split(";\n?"));
             run(home, block(home, "> source.password"));
             int http = Servers.freePort();
@@ -73,12 +76,16 @@ class ArchiveIT {
                 source.execute("ALTER TABLE shop.orders ADD note TEXT", "INSERT INTO shop.orders VALUES (2, 'é')");
                 assertThat(run(home, block(home, "tidewire verify"))).contains("Equal: 1 tables and views, 2 rows");
                 assertThat(run(home, block(home, "tidewire status"))).contains("following");
-                source.execute(block(home, "read_only"));
-                assertThat(run(home, block(home, "tidewire cutover")))
-                        .contains("may hide some from this account", "\nSAFE to switch")
-                        .doesNotContain("not read-only");
-                replicator.destroy();
-                assertThat(replicator.waitFor()).isZero();
+                Files.writeString(home.resolve("root.password"), source.password());
+                run(home, block(home, "tidewire accounts").replace("mysql1:3306", source.host() + ":" + source.port()));
+                assertThat(home.resolve("accounts.sql")).content().contains("ON `shop`.* TO `tidewire`");
+                source.execute(block(home, mysql ? "super_read_only" : "GLOBAL read_only"));
+                // Different kinds of server differ in their default settings and collations.
+                Files.writeString(
+                        home.resolve("tidewire.yaml"), "\naccept: [setting, collation]\n", StandardOpenOption.APPEND);
+                assertThat(run(home, block(home, "tidewire cutover"))).contains("\nSAFE to switch");
+                assertThat(replicator.waitFor()).isEqualTo(2);
+                assertThat(folder.resolve("log")).content().contains("[task-sealed]");
             } finally {
                 replicator.destroyForcibly();
             }

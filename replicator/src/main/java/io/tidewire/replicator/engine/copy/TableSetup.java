@@ -60,6 +60,7 @@ final class TableSetup {
 
     /** Starts the task afresh. {@code started} runs before anything is created. */
     void createAll(SourceDefinitions all, Runnable started) {
+        parts.store().transact(() -> tables.owned().forEach(parts.sink().loader()::forgetFallbacks));
         create(
                 all,
                 tables.owned(),

@@ -64,7 +64,7 @@ record ColumnFit(TargetDialect dialect) {
                                 ? sameType && source.octets() == target.octets()
                                 : target.octets() >= source.octets());
             case OPAQUE ->
-                source.isAddress() && !sameType
+                (source.isAddress() && !sameType)
                         ? target.family() == Family.TEXT && holdsText(least, target)
                         : target.type().equals(least.type());
             case JSON ->

@@ -93,10 +93,10 @@ public record Fallbacks(
 
     /** See {@link Loader#forgetFallbacks}. */
     void forget(TableName name) {
-        store.mappings()
-                .put(
-                        name,
-                        store.mappings().get(name).without(mark -> mark.kind().isLearned()));
+        TableMapping mapping = store.mappings().get(name);
+        if (mapping.marks().stream().anyMatch(mark -> mark.kind().isLearned())) {
+            store.mappings().put(name, mapping.without(mark -> mark.kind().isLearned()));
+        }
     }
 
     /**

@@ -63,12 +63,13 @@ final class TableBuilder {
         this.learned = learned;
         name = creator.parser().router().normal(source.name());
         old = creator.store().mappings().get(name);
+        // A key that the target has refused is tried again, unless it would be added only later, where it cannot be
+        // left out.
         variant = variant(
-                old.has(TableMapping.Kind.FOREIGN_KEY_LEFT_OUT)
-                        ? dispensableKeys().stream()
-                                .filter(key -> old.has(TableMapping.Kind.FOREIGN_KEY_LEFT_OUT, key.name()))
-                                .toList()
-                        : List.of(),
+                dispensableKeys().stream()
+                        .filter(key -> old.has(TableMapping.Kind.FOREIGN_KEY_LEFT_OUT, key.name()))
+                        .filter(key -> old.has(TableMapping.Kind.OWN_DESIGN) || outdated.test(key.parent()))
+                        .toList(),
                 true);
         mapping = variant.complete(variant.plan().mapping());
         if (creator.tables().owns(name) && old.has(TableMapping.Kind.OWN_DESIGN) && isTable(source.entry())) {
