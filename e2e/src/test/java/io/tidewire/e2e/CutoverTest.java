@@ -203,11 +203,30 @@ class CutoverTest {
                         .isEqualTo("101");
             }
             if (route.targetKind() == ServerKind.TIDB) {
-                assertThat(
-                                target.rows(
-                                        "SHOW ANALYZE STATUS WHERE Table_schema = 'plain' AND Table_name = 't' AND State = 'finished'"))
+                assertThat(target.value("SELECT @@GLOBAL.sql_mode")).contains("NO_AUTO_CREATE_USER");
+                assertThat(target.rows("SHOW ANALYZE STATUS WHERE Table_schema = 'plain' AND Table_name = 't' AND State = 'finished'"))
                         .isNotEmpty();
             }
+        }
+    }
+
+    @Test
+    void clausesThatTidbLacksAreFoundInTheSourcesDigests() throws Exception {
+        try (Task task = Route.MYSQL_TO_TIDB.newTask()) {
+            assumeTrue(task.source.value("SELECT @@performance_schema").equals("1"), "The source keeps no digests.");
+            task.onSource("CREATE TABLE t (id INT PRIMARY KEY);");
+            assertThat(task.check(task.source.url(), task.targetUrl, "--json").blocking()).noneMatch(id -> id.startsWith("statement"));
+            task.onSource("SELECT SQL_CALC_FOUND_ROWS id FROM t LIMIT 1;\nSELECT id FROM t LOCK IN SHARE MODE;");
+            assertThat(task.check(task.source.url(), task.targetUrl, "--json").blocking()).contains("statement:sql_calc_found_rows", "statement:share_lock");
+        }
+    }
+
+    @Test
+    void wordpressIsKnownToCountItsRowsInAWayThatTidbLacks() throws Exception {
+        try (Task task = Route.MARIADB_TO_TIDB.newTask()) {
+            task.onSource("CREATE TABLE wp_posts (ID INT PRIMARY KEY, post_content_filtered LONGTEXT);");
+            assertThat(task.check(task.source.url(), task.targetUrl).out())
+                    .contains("statement:sql_calc_found_rows: WordPress", "SET GLOBAL tidb_enable_noop_functions = ON;");
         }
     }
 }

@@ -103,7 +103,7 @@ final class Follower {
             }
             long asked = clock.now().getEpochSecond();
             boolean idle = feeder.isIdle();
-            List<Transaction> batch = cursor.take(Applier.EVENT_BYTES, timeout());
+            List<Transaction> batch = cursor.take(Applier.EVENT_BYTES, timeout(arrived));
             try {
                 requireSameRelease();
                 audit.inspect(batch);
@@ -130,11 +130,11 @@ final class Follower {
     }
 
     /** How long to wait for the next transaction. */
-    private Duration timeout() {
+    private Duration timeout(boolean arrived) {
         if (applier.isBusy() || copier.hasWorked()) {
             return Duration.ZERO;
         }
-        return tables.isComplete() && !pause.isExpected() ? POLL_EVERY : POLL_WHILE_COPYING;
+        return tables.isComplete() && !pause.isExpected() && !arrived ? POLL_EVERY : POLL_WHILE_COPYING;
     }
 
     private void apply(List<Transaction> batch) throws InterruptedException {

@@ -59,14 +59,12 @@ public final class AccountScript {
     private List<String> write() {
         String own = source.row("SELECT CURRENT_USER()").text(0);
         Set<String> wanted = new HashSet<>();
+        List<String> skipped = new ArrayList<>();
         accounts.forEach((name, account) -> {
             Set<String> withRoles = withRoles(name);
             if (withRoles.stream().anyMatch(one -> privilegesOf(one).reachesSelection)) {
                 if (account.isBuiltIn() || own.equals(account.user() + "@" + account.host())) {
-                    comment(name + " is left out, as it is "
-                            + (account.isBuiltIn()
-                                    ? "one of the server's own, or anonymous."
-                                    : "the account that reads the source."));
+                    skipped.add(name);
                 } else {
                     withRoles.stream()
                             .filter(one -> !requireNonNull(accounts.get(one)).isBuiltIn())
@@ -74,6 +72,9 @@ public final class AccountScript {
                 }
             }
         });
+        if (!skipped.isEmpty()) {
+            comment("Not included, as the server's own, anonymous, or running this command: " + String.join(", ", skipped));
+        }
         List<Account> chosen = accounts.values().stream()
                 .filter(account -> wanted.contains(account.onTarget()))
                 .toList();
@@ -82,8 +83,7 @@ public final class AccountScript {
                 .forEach(role -> lines.add("CREATE ROLE IF NOT EXISTS " + role.onTarget() + ";"));
         chosen.stream().filter(account -> !account.isRole()).forEach(this::create);
         chosen.forEach(account -> grant(account, wanted));
-        comment(chosen.size() + " accounts and roles. "
-                + (omissions == 0 ? "Nothing of them" : "What is marked NOT CARRIED") + " is left out.");
+        comment("Accounts and roles: " + chosen.size() + ". Comments marked NOT CARRIED: " + omissions + ".");
         return lines;
     }
 

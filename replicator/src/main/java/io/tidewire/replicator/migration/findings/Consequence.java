@@ -29,6 +29,7 @@ public enum Consequence {
     ROUTINE("Calls of the procedure or function fail."),
     HIDDEN_PROGRAMS("There may be triggers, events or routines, none of which is copied."),
     SETTING("Sessions that do not set the variable themselves get other results or errors."),
+    STATEMENT("Statements with this clause fail, or do less than on the source."),
     ID_ORDER("Each TiDB node hands out ids from a block of its own, so a later row can get a lower id."),
     SOURCE_WRITABLE("A write to the source after the verdict would be lost."),
     HIDDEN_XA("An XA transaction may be prepared on the source. If it commits after the verdict, its rows are lost."),

@@ -1,5 +1,8 @@
 package io.tidewire.replicator.migration.findings;
 
+import java.util.HashSet;
+import java.util.Set;
+
 import static java.util.stream.Collectors.joining;
 
 import io.tidewire.replicator.model.task.Finding;
@@ -22,9 +25,10 @@ public final class FindingText {
                 .toList();
         for (Finding.Group group : Finding.groups(grouped, SHOWN)) {
             lines.add(heading(group));
+            Set<String> cures = new HashSet<>();
             for (Finding finding : group.first()) {
                 lines.add("  " + finding.id() + (finding.accepted() ? " (accepted): " : ": ") + finding.detail());
-                if (!finding.cure().isEmpty() && !finding.accepted()) {
+                if (!finding.cure().isEmpty() && !finding.accepted() && cures.add(finding.cure())) {
                     lines.add("    cure: " + finding.cure());
                 }
             }

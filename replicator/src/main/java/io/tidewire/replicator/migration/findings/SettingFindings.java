@@ -60,7 +60,7 @@ record SettingFindings(Session from, Session to) {
                         name,
                         "it is " + value + " on the source, and " + (now.matches("\\d+") ? now : Sql.text(now))
                                 + " on the target",
-                        "SET GLOBAL " + name + " = " + value + ";"));
+                        "SET GLOBAL " + name + " = " + (name.equals("sql_mode") ? withOwnModes(was) : value) + ";"));
             }
         }
         if ("OFF".equals(source.get("explicit_defaults_for_timestamp"))
@@ -77,6 +77,15 @@ record SettingFindings(Session from, Session to) {
                     "SET GLOBAL tidb_txn_mode = 'pessimistic';"));
         }
         return found;
+    }
+
+    /** The cure must not take NO_AUTO_CREATE_USER away, without which a GRANT makes an account that has no password. */
+    private String withOwnModes(String modes) {
+        return Sql.text(Stream.concat(
+                        Stream.of(modes),
+                        Stream.of(to.row("SELECT @@GLOBAL.sql_mode").text(0).split(",", -1)).filter(OTHER_MODES::contains))
+                .filter(mode -> !mode.isEmpty())
+                .collect(joining(",")));
     }
 
     private static Map<String, String> globals(Session server) {

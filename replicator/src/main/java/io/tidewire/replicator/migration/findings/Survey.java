@@ -32,6 +32,7 @@ public final class Survey {
     private final Collations targetCollations;
     private final List<Finding> found = new ArrayList<>();
     private int sharedCounters;
+    private boolean hasWordpress;
 
     public Survey(StatementParser parser, Session from, Session to) {
         this.parser = parser;
@@ -93,6 +94,7 @@ public final class Survey {
                         printed(source),
                         target)
                 .find());
+        hasWordpress |= target.column("post_content_filtered").isPresent();
         if (target.columns().stream().anyMatch(column -> column.has("AUTO_INCREMENT"))
                 && !target.option("AUTO_ID_CACHE").equals(Optional.of(BigInteger.ONE))) {
             sharedCounters++;
@@ -112,6 +114,7 @@ public final class Survey {
         List<Finding> all = new ArrayList<>(found);
         all.addAll(new ProgramFindings(router, from, to).find());
         all.addAll(new SettingFindings(from, to).find());
+        all.addAll(new StatementFindings(router, from, to).find(hasWordpress));
         long nodes = sharedCounters > 0 && to.flavor().has(Quirk.IDS_CACHED_BY_NODE)
                 ? to.row("SELECT COUNT(*) FROM information_schema.TIDB_SERVERS_INFO")
                         .number(0)

@@ -64,7 +64,7 @@ record ViewFindings(StatementParser parser, Session from, Session to) {
         return Consequence.VIEW_RIGHTS.of(
                 name,
                 "on the source it runs as " + (view.invoker() ? "its caller" : String.join("@", view.definer())),
-                "Create that account, and run as an administrator: "
+                "Create that account, locked if nobody logs in to it, and run as an administrator: "
                         + Table.decode(definition.text()).replaceFirst("^CREATE", "CREATE OR REPLACE") + ";");
     }
 }

@@ -86,6 +86,8 @@ public enum Quirk {
      * row ids come from the same counter, unless the table is created with AUTO_ID_CACHE=1.
      */
     IDS_CACHED_BY_NODE,
+    /** SQL_CALC_FOUND_ROWS and shared row locks are refused, or by a setting taken and ignored. */
+    IGNORES_OR_REFUSES_CLAUSES,
     /** JSON objects are printed with their keys in another order than MySQL's. */
     OWN_JSON_KEY_ORDER,
     /** A table's character set can change only from utf8mb3 to utf8mb4 (pingcap/tidb#34008 reports the refusal for latin1). */
