@@ -93,3 +93,27 @@ CREATE SQL SECURITY INVOKER VIEW t_same_view AS SELECT COUNT(*) AS n FROM t_watc
 -- ? routine:t_half | SELECT t_half(4)
 -- ? view-missing:t_halves | SELECT * FROM t_halves
 -- ? same | SELECT n FROM t_same_view
+
+-- needs: mysql
+CREATE TABLE t_same_cast (id INT PRIMARY KEY, j JSON, UNIQUE mail ((CAST(j->>'$.e' AS CHAR(30)))));
+INSERT INTO t_same_cast VALUES (1, '{"e": "a"}');
+CREATE TABLE t_hash (j JSON, h CHAR(32) AS (MD5(j)) STORED);
+-- ? same | INSERT INTO t_same_cast VALUES (2, '{"e": "A"}'); INSERT INTO t_same_cast VALUES (3, '{"e": "b"}')
+-- ? computed:t_hash.h | INSERT INTO t_hash (j) VALUES ('{"b": 1, "aa": 2}'); SELECT h FROM t_hash
+
+CREATE TABLE t_base (id INT PRIMARY KEY, n INT, s VARCHAR(20));
+INSERT INTO t_base VALUES (1, 1, '{"a": "b"}'), (2, 2, '{}');
+CREATE SQL SECURITY INVOKER VIEW t_casts AS SELECT id, CAST(n AS CHAR), CAST(s AS BINARY) AS raw, JSON_VALUE(s, '$.a') AS a FROM t_base;
+CREATE SQL SECURITY INVOKER VIEW t_words AS SELECT IF(n > 1, 'Y', 'N') AS y FROM t_base;
+CREATE SQL SECURITY INVOKER VIEW t_sorted AS SELECT id FROM t_base ORDER BY id DESC;
+CREATE SQL SECURITY INVOKER VIEW t_guarded AS SELECT id, n FROM t_base WHERE n > 0 WITH CHECK OPTION;
+-- ? letter-case:t_words.y | SELECT COUNT(*) FROM t_words WHERE y = 'y'
+-- ? view-order:t_sorted | SELECT * FROM t_sorted
+-- ? view-writes:t_guarded | UPDATE t_guarded SET n = n
+-- ? same | ALTER TABLE t_base MODIFY n BIGINT; UPDATE t_base SET n = 123456789012345; SELECT `CAST(n AS CHAR)`, HEX(raw), a FROM t_casts ORDER BY id
+
+CREATE TABLE t_hashed (id INT PRIMARY KEY) PARTITION BY KEY (id) PARTITIONS 4;
+CREATE TABLE t_nested (id INT) PARTITION BY RANGE (id) SUBPARTITION BY HASH (id) SUBPARTITIONS 2 (PARTITION a VALUES LESS THAN MAXVALUE);
+INSERT INTO t_hashed VALUES (1), (2), (3), (4), (5), (6);
+-- ? partitions:t_hashed | SELECT id FROM t_hashed PARTITION (p1) ORDER BY id
+-- ? partitions:t_nested | SELECT * FROM t_nested PARTITION (asp0)

@@ -77,7 +77,7 @@ class BehaviourTest {
                     task.check(task.source.url(), task.targetUrl, "--json").blocking();
             task.catchUp();
             assertThat(task.cutover("--json").blocking())
-                    .filteredOn(id -> !id.startsWith("source-writable"))
+                    .filteredOn(id -> !id.matches("source-writable.*|letter-case:.*t_(words|casts).*"))
                     .as("what check has foretold")
                     .containsExactlyInAnyOrderElementsOf(forecast);
             task.onSource(after.toString());

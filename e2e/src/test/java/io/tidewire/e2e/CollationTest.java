@@ -128,6 +128,21 @@ class CollationTest {
     }
 
     @Test
+    void aDbasColumnGivesWayToACollision() throws Exception {
+        try (Task task = Route.MARIADB_TO_MYSQL.newTask()) {
+            task.onSource(
+                    "CREATE TABLE t (word VARCHAR(9) COLLATE utf8mb4_bin PRIMARY KEY);\nINSERT INTO t VALUES ('a'), ('A');");
+            task.target.execute("CREATE DATABASE " + task.database);
+            task.onTarget(
+                    "CREATE TABLE t (word VARCHAR(9) COLLATE utf8mb4_general_ci PRIMARY KEY, KEY mine (word(2)));");
+            task.catchUp();
+            task.assertEqualRows();
+            assertThat(task.targetValue("SHOW INDEX FROM @.t WHERE Key_name = 'mine'"))
+                    .isEqualTo("t");
+        }
+    }
+
+    @Test
     void aRowThatWasWrittenByHandIsNoCollision() throws Exception {
         try (Task task = newTask(Route.MARIADB_TO_MYSQL)) {
             task.onSource("CREATE TABLE t (word VARCHAR(9) PRIMARY KEY) CHARSET latin1;");

@@ -204,7 +204,9 @@ class CutoverTest {
             }
             if (route.targetKind() == ServerKind.TIDB) {
                 assertThat(target.value("SELECT @@GLOBAL.sql_mode")).contains("NO_AUTO_CREATE_USER");
-                assertThat(target.rows("SHOW ANALYZE STATUS WHERE Table_schema = 'plain' AND Table_name = 't' AND State = 'finished'"))
+                assertThat(
+                                target.rows(
+                                        "SHOW ANALYZE STATUS WHERE Table_schema = 'plain' AND Table_name = 't' AND State = 'finished'"))
                         .isNotEmpty();
             }
         }
@@ -215,9 +217,11 @@ class CutoverTest {
         try (Task task = Route.MYSQL_TO_TIDB.newTask()) {
             assumeTrue(task.source.value("SELECT @@performance_schema").equals("1"), "The source keeps no digests.");
             task.onSource("CREATE TABLE t (id INT PRIMARY KEY);");
-            assertThat(task.check(task.source.url(), task.targetUrl, "--json").blocking()).noneMatch(id -> id.startsWith("statement"));
+            assertThat(task.check(task.source.url(), task.targetUrl, "--json").blocking())
+                    .noneMatch(id -> id.startsWith("statement"));
             task.onSource("SELECT SQL_CALC_FOUND_ROWS id FROM t LIMIT 1;\nSELECT id FROM t LOCK IN SHARE MODE;");
-            assertThat(task.check(task.source.url(), task.targetUrl, "--json").blocking()).contains("statement:sql_calc_found_rows", "statement:share_lock");
+            assertThat(task.check(task.source.url(), task.targetUrl, "--json").blocking())
+                    .contains("statement:sql_calc_found_rows", "statement:share_lock");
         }
     }
 
@@ -226,7 +230,8 @@ class CutoverTest {
         try (Task task = Route.MARIADB_TO_TIDB.newTask()) {
             task.onSource("CREATE TABLE wp_posts (ID INT PRIMARY KEY, post_content_filtered LONGTEXT);");
             assertThat(task.check(task.source.url(), task.targetUrl).out())
-                    .contains("statement:sql_calc_found_rows: WordPress", "SET GLOBAL tidb_enable_noop_functions = ON;");
+                    .contains(
+                            "statement:sql_calc_found_rows: WordPress", "SET GLOBAL tidb_enable_noop_functions = ON;");
         }
     }
 }

@@ -80,6 +80,30 @@ class DesignedTableTest {
         }
     }
 
+    @Test
+    void aDesignThatNoLongerFitsStopsTheTaskUntilItIsReplaced() throws Exception {
+        try (Task task = Route.MYSQL_TO_TIDB.newTask()) {
+            String table =
+                    "CREATE TABLE t (id INT, %1$s DATE NOT NULL, e INT, PRIMARY KEY (id, %1$s)) PARTITION BY RANGE COLUMNS (%1$s) (PARTITION p VALUES LESS THAN ('2030-01-01'));";
+            task.onSource(
+                    "CREATE TABLE t (id INT PRIMARY KEY, d DATE NOT NULL, e INT);\nINSERT INTO t VALUES (1, '2020-01-01', 1);");
+            design(task, table.formatted("d"));
+            task.catchUp();
+            task.onSource("ALTER TABLE t ADD UNIQUE once (e);");
+            task.catchUp();
+            assertThat(shown(task, "t")).contains("UNIQUE KEY `once`", "PARTITION BY");
+            assertThat(task.findings()).contains("partitions:@.t");
+
+            task.onSource("ALTER TABLE t RENAME COLUMN d TO day;");
+            assertThatThrownBy(task::catchUp)
+                    .hasMessageContainingAll("no longer goes with the design", "Drop it there");
+            task.onTarget("DROP TABLE t;\n" + table.formatted("day"));
+            task.catchUp();
+            task.assertVerified();
+            assertThat(shown(task, "t")).contains("COLUMNS(`day`)");
+        }
+    }
+
     @ParameterizedTest
     @EnumSource(names = {"MARIADB_TO_MARIADB", "MARIADB_TO_MYSQL"})
     void indexesAndPartitionsStay(Route route) throws Exception {

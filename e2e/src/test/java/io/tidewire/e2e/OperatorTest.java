@@ -15,6 +15,7 @@ import java.util.List;
 import java.util.function.UnaryOperator;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
 
 /** check, status, skip-ddl and replace-ddl, as an operator runs them. */
@@ -61,8 +62,8 @@ class OperatorTest {
         try (Task task = Route.MARIADB_TO_TIDB.newTask()) {
             task.onSource("""
                     CREATE TABLE fine (v VARCHAR(5) CHARSET latin1, x TEXT DEFAULT 'x', FULLTEXT words (x));
-                    CREATE TABLE bad_geo (g POINT);
-                    CREATE TABLE bad_key (x TEXT, UNIQUE (x));
+                    CREATE TABLE geo (g POINT);
+                    CREATE TABLE long_key (x TEXT, UNIQUE (x));
                     CREATE TABLE bad_row (id INT PRIMARY KEY, b LONGBLOB);
                     INSERT INTO bad_row VALUES (1, ''), (2, REPEAT('x', 7000000));
                     CREATE TABLE bad_zero (f FLOAT);
@@ -73,25 +74,28 @@ class OperatorTest {
             Tidewire.Result result = task.check(task.source.url(), task.targetUrl);
             assertThat(result.out().replace(task.database + ".", ""))
                     .contains(
-                            "translation: fine: column v is varchar latin1_swedish_ci",
-                            "the index words is left out",
-                            "the default of column x is left out")
+                            "collation:fine.v: latin1_swedish_ci",
+                            "fulltext:fine.words",
+                            "default:fine.x",
+                            "spatial:geo.g",
+                            "unique-key:long_key.x")
                     .contains(
-                            "--exclude 'bad_geo'",
-                            "--exclude 'bad_key'",
+                            "--exclude 'bad_row'",
                             "the row (id=2) is above",
                             "holds -0",
                             "only in letter case",
-                            "Not ready: 5 problems.");
+                            "Not ready: 3 problems.");
             assertThat(result.exitCode()).isEqualTo(1);
-            assertThatThrownBy(task::catchUp).hasMessageContainingAll("4 problems stop the task", "bad_geo", "bad_row");
+            assertThatThrownBy(task::catchUp)
+                    .hasMessageContainingAll("2 problems stop the task", "bad_case", "bad_row");
             assertThat(task.target.rows("SHOW DATABASES LIKE '" + task.database + "'"))
                     .isEmpty();
 
-            task.onSource("DROP TABLE bad_geo, bad_key, bad_row, bad_zero, bad_case;");
+            task.onSource("DROP TABLE bad_row, bad_zero, bad_case;");
             assertThat(task.check(task.source.url(), task.targetUrl).exitCode()).isZero();
             task.catchUp();
-            assertThat(task.order("status").out()).contains("fine: the default of x, the index words");
+            assertThat(task.order("status").out())
+                    .contains("fine: the default of x, the index words", "change: fulltext (1)");
         }
     }
 
@@ -100,7 +104,7 @@ class OperatorTest {
         try (Task task = Route.MARIADB_TO_MARIADB.newTask()) {
             task.onSource("CREATE TABLE t AS SELECT 1 n;");
             task.catchUp();
-            assertThat(task.check(task.source.url(), task.targetUrl).out()).startsWith("Ready");
+            assertThat(task.check(task.source.url(), task.targetUrl).out()).contains("\nReady");
             task.onSource("DELETE FROM t;");
             task.purgeBinlog();
             assertThat(task.check(task.source.url(), task.targetUrl).out()).contains("purged", "Not ready: 1 problem.");
@@ -170,18 +174,20 @@ class OperatorTest {
         }
     }
 
-    @Test
-    void aBlobCanStandInForASpatialColumn() throws Exception {
-        try (Task task = Route.MYSQL_TO_TIDB.newTask()) {
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            ALTER TABLE t ADD g POINT;~INSERT INTO t VALUES (1, POINT(1, 2))                                | spatial:@.t.g
+            CREATE TABLE l (x TEXT, UNIQUE (x));~INSERT INTO l VALUES ('a')                                 | unique-key:@.l.x
+            CREATE TABLE g (d DOUBLE, s VARCHAR(40) AS (CONCAT(d)) STORED);~INSERT INTO g (d) VALUES (1e20) | generated:@.g.s
+            """)
+    void whatTidbLacksIsAFindingAndNoStop(String change, String finding) throws Exception {
+        try (Task task = Route.MARIADB_TO_TIDB.newTask()) {
             task.onSource("CREATE TABLE t (id INT PRIMARY KEY);");
             task.catchUp();
-            task.onSource("ALTER TABLE t ADD g POINT;\nINSERT INTO t VALUES (1, POINT(1, 2));");
-            assertThatThrownBy(task::catchUp).hasMessageContainingAll("cannot hold column g", "replace-ddl");
-            task.order("replace-ddl", "--sql", "ALTER TABLE t ADD g LONGBLOB");
+            task.onSource(change.replace('~', '\n') + ";");
             task.catchUp();
             task.assertEqualRows();
-            assertThat(task.targetValue("SHOW COLUMNS FROM @.t WHERE Type = 'longblob'"))
-                    .isEqualTo("g");
+            assertThat(task.findings()).containsExactly(finding);
         }
     }
 }

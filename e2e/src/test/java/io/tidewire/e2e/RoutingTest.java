@@ -212,7 +212,13 @@ class RoutingTest {
                 task.catchUp();
                 assertThat(log.text()).doesNotContain("Copied");
             }
+            if (route.targetKind() == ServerKind.TIDB) {
+                // The table was loaded with TiDB's default collation, which is binary.
+                task.allowWeaker("column t.w");
+                assertThat(task.findings()).containsExactly("letter-case:@.t.w");
+            }
             task.assertEqual();
+            task.assertVerified();
             task.startOver();
             assertThatThrownBy(task::catchUp).hasMessageContaining("no longer stand at --start-at");
         }

@@ -22,7 +22,7 @@ class ScopeTest {
     }
 
     @Test
-    void aTargetTableWithRowsIsNotOverwrittenButAnEmptyOneIs() throws Exception {
+    void aTargetTableIsNeverOverwritten() throws Exception {
         try (Task task = ROUTE.newTask()) {
             task.onSource("CREATE TABLE a (n INT);\nCREATE TABLE t (n INT);\nINSERT INTO t VALUES (1);");
             ROUTE.target().execute("CREATE DATABASE " + task.database);
@@ -31,6 +31,8 @@ class ScopeTest {
             assertThat(tablesOnTarget(task)).isEqualTo("t");
             assertThat(task.targetValue("SELECT other FROM @.t")).isEqualTo("mine");
             task.onTarget("DELETE FROM t;");
+            assertThatThrownBy(task::catchUp).hasMessageContaining("it has the columns [other]");
+            task.onTarget("DROP TABLE t;");
             task.catchUp();
             task.onSource("CREATE TABLE inherits (v VARCHAR(5));");
             task.catchUp();
@@ -118,9 +120,9 @@ class ScopeTest {
                         CREATE TABLE last (n INT COMMENT 'open-sesame');
                         """.formatted(task.database));
                 Tidewire.await(replicator, () -> tablesOnTarget(task).contains("last"));
+                Tidewire.await(replicator, () -> task.findings().contains("trigger:@.early"));
                 assertThat(replicator.err())
                         .contains(
-                                "trigger " + task.database + ".early",
                                 "copied: CREATE USER ...",
                                 "copied: GRANT SELECT ...",
                                 "EVENT nightly",

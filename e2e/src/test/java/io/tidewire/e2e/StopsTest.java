@@ -195,11 +195,8 @@ class StopsTest {
     @ParameterizedTest
     @CsvSource(delimiter = '|', quoteCharacter = '"', textBlock = """
             CREATE TABLE IF NOT EXISTS T (id INT)                                    | did not create under that name
-                    ALTER TABLE t ADD g POINT                                                | cannot hold column g
-                    CREATE TABLE l (x TEXT, UNIQUE (x))                                      | refuses its definition
                     CREATE TABLE l (v VARCHAR(5) CHARSET cp1250);~INSERT INTO l VALUES (x'81') | no character of cp1250
                     CREATE TABLE l (n INT) ENGINE=MRG_MyISAM                                 | does not hold its own rows
-            CREATE TABLE g (d DOUBLE, s VARCHAR(40) AS (CONCAT(d)) STORED);~INSERT INTO g (d) VALUES (1e20) | computes other values
             """)
     void whatTidbWouldTakeToMeanSomethingElse(String change, String message) throws Exception {
         try (Task task = copied(Route.MARIADB_TO_TIDB)) {

@@ -155,9 +155,15 @@ class StoredStateTest {
             assertThat(log.text()).contains("Copied v5_ddl.other").doesNotContain("Copied v5_ddl.t");
             assertThat(task.targetValue("SELECT notes FROM tidewire.note WHERE task = '@' AND name = 't'"))
                     .contains("inet4", "latin1_swedish_ci");
-            task.assertEqual();
+            task.assertEqualRows();
             task.assertVerified();
             assertMigrated(task);
+
+            assertThat(task.findings()).contains("letter-case:@.t.v");
+            task.recopy("t");
+            task.catchUp();
+            assertThat(task.findings()).noneMatch(id -> id.startsWith("letter-case"));
+            task.assertEqual();
         }
     }
 

@@ -282,4 +282,19 @@ DROP TABLE gone;
                     .startsWith("Different: 4 of 8");
         }
     }
+
+    /** TiDB prints each of these in a way that the source cannot read back. */
+    @ParameterizedTest
+    @EnumSource(names = {"MYSQL_TO_TIDB", "MARIADB_TO_TIDB"})
+    void aCopiedDefinitionIsEqualHoweverTheTargetPrintsIt(Route route) throws Exception {
+        try (Task task = route.newTask()) {
+            task.onSource(
+                    "CREATE TABLE t (id INT, g VARCHAR(30) AS (CONCAT(CHAR(65), id * 1e3)));\nCREATE VIEW v AS SELECT CHAR(65) a, 1e3 b, id FROM t GROUP BY 3;");
+            task.catchUp();
+            task.assertVerified();
+            task.onSource("CREATE OR REPLACE VIEW v AS SELECT CHAR(66) a FROM t;");
+            assertThat(task.verify()).anyMatch(line -> line.contains("v: the view is"));
+            assertThat(task.verifyCommand("--repair").exitCode()).isZero();
+        }
+    }
 }

@@ -129,6 +129,12 @@ public final class Tokens {
         return new Tokens(lexer, read, inside, peek(-1).is(")") ? at - 1 : at);
     }
 
+    /** A cursor over what comes before the next such keyword outside parentheses. Does not move this cursor. */
+    public Tokens until(String keyword) {
+        Tokens rest = copy();
+        return new Tokens(lexer, read, at, rest.seek(keyword) ? rest.at - 1 : rest.at);
+    }
+
     /** Splits the remaining tokens at the commas outside parentheses. Does not move the cursor. */
     public List<Tokens> items() {
         List<Tokens> items = new ArrayList<>();

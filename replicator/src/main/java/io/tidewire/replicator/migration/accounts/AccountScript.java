@@ -73,7 +73,8 @@ public final class AccountScript {
             }
         });
         if (!skipped.isEmpty()) {
-            comment("Not included, as the server's own, anonymous, or running this command: " + String.join(", ", skipped));
+            comment("Not included, as the server's own, anonymous, or running this command: "
+                    + String.join(", ", skipped));
         }
         List<Account> chosen = accounts.values().stream()
                 .filter(account -> wanted.contains(account.onTarget()))

@@ -13,6 +13,7 @@ public enum Consequence {
     DEFAULT("An INSERT or UPDATE that leaves the column out stores another value, or fails."),
     GENERATED(
             "The column is no longer computed. It keeps the source's values, and from the cut-over on the application has to write it."),
+    COMPUTED("The target computes the column itself, and gets another value for some new rows."),
     INVISIBLE("SELECT * shows the column, and an INSERT without a list of columns needs a value for it."),
     ZEROFILL("Clients get the number without its leading zeros."),
     SPATIAL("The column is a blob with the same bytes, and spatial and vector functions fail."),
@@ -21,9 +22,11 @@ public enum Consequence {
     CHECK("Values that the source refuses are stored."),
     FOREIGN_KEY("The foreign key is not enforced, and does not cascade."),
     FULLTEXT("Searches with MATCH ... AGAINST fail."),
-    PARTITIONS("Statements that name a partition fail, or reach other rows."),
+    PARTITIONS("Statements that name a partition fail or reach other rows, or a new row finds no partition."),
     VIEW_MISSING("Queries of the view fail, unless someone has made one in its place."),
     VIEW_RIGHTS("The view runs with other rights, so an account that may read only the view can be refused."),
+    VIEW_ORDER("A query of the view gets its rows in no order, unless it has an ORDER BY of its own."),
+    VIEW_WRITES("INSERT, UPDATE and DELETE through the view fail."),
     TRIGGER("The trigger no longer fires."),
     EVENT("The event no longer runs."),
     ROUTINE("Calls of the procedure or function fail."),
@@ -34,8 +37,12 @@ public enum Consequence {
     SOURCE_WRITABLE("A write to the source after the verdict would be lost."),
     HIDDEN_XA("An XA transaction may be prepared on the source. If it commits after the verdict, its rows are lost."),
     INDEX(Finding.Level.NOTE, "Queries may be slower, and a hint that names a missing index fails."),
-    RANDOM_IDS(Finding.Level.NOTE, "New ids are large and in no order, as the target's table was designed."),
-    JSON_ORDER(Finding.Level.NOTE, "JSON objects are printed with their keys in another order.");
+    RANDOM_IDS(
+            Finding.Level.NOTE,
+            "New ids are large and in no order, and an INSERT with an id needs allow_auto_random_explicit_insert."),
+    VIEW_READ_ONLY(Finding.Level.NOTE, "The source would take writes through the view, and the target does not."),
+    JSON_ORDER(Finding.Level.NOTE, "JSON objects are printed with their keys in another order."),
+    JSON_NUMBERS(Finding.Level.NOTE, "A new row's number is spelled in a standard way, such as 1.5 for 1.50.");
 
     private final Finding.Level level;
     private final String text;

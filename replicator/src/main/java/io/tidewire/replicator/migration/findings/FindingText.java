@@ -1,15 +1,15 @@
 package io.tidewire.replicator.migration.findings;
 
-import java.util.HashSet;
-import java.util.Set;
-
 import static java.util.stream.Collectors.joining;
 
+import io.tidewire.replicator.model.rules.Remedies;
 import io.tidewire.replicator.model.task.Finding;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.stream.Stream;
 
 /** Findings as text for people, grouped by their consequence. */
@@ -57,8 +57,7 @@ public final class FindingText {
                 .map(first -> (blocking.size() == 1 ? "1 finding changes" : blocking.size() + " findings change")
                         + " how applications behave ("
                         + blocking.stream().map(Finding::kind).distinct().collect(joining(", "))
-                        + "). Cure each, or accept it as in --accept '"
-                        + first.id().replace("'", "'\\''") + "'.");
+                        + "). Cure each, or accept it as in --accept " + Remedies.quoted(first.id()) + ".");
     }
 
     /** Marks the findings that the patterns accept, and adds a warning for each pattern that names none. */

@@ -83,7 +83,8 @@ public final class FindingsWatch implements AutoCloseable {
             }
             if (!findings.equals(metrics.findings())) {
                 FindingText.blocking(findings)
-                        .ifPresent(sentence -> LOG.info("tidewire status lists what the cut-over will ask about: {}", sentence));
+                        .ifPresent(sentence ->
+                                LOG.info("tidewire status lists what the cut-over will ask about: {}", sentence));
             }
             metrics.found(findings);
             surveyedChanges = changes;

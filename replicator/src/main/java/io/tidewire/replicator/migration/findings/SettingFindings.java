@@ -83,7 +83,8 @@ record SettingFindings(Session from, Session to) {
     private String withOwnModes(String modes) {
         return Sql.text(Stream.concat(
                         Stream.of(modes),
-                        Stream.of(to.row("SELECT @@GLOBAL.sql_mode").text(0).split(",", -1)).filter(OTHER_MODES::contains))
+                        Stream.of(to.row("SELECT @@GLOBAL.sql_mode").text(0).split(",", -1))
+                                .filter(OTHER_MODES::contains))
                 .filter(mode -> !mode.isEmpty())
                 .collect(joining(",")));
     }

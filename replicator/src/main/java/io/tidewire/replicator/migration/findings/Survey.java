@@ -2,7 +2,6 @@ package io.tidewire.replicator.migration.findings;
 
 import io.tidewire.replicator.model.change.StatementParser;
 import io.tidewire.replicator.model.rules.Router;
-import io.tidewire.replicator.model.schema.Collations;
 import io.tidewire.replicator.model.schema.Entry;
 import io.tidewire.replicator.model.schema.PrintedTable;
 import io.tidewire.replicator.model.schema.Table;
@@ -13,6 +12,7 @@ import io.tidewire.replicator.mysql.client.ServerError;
 import io.tidewire.replicator.mysql.client.Session;
 import io.tidewire.replicator.mysql.flavor.Quirk;
 import io.tidewire.replicator.mysql.sink.state.TableRows;
+import io.tidewire.replicator.mysql.sink.translate.TargetDialect;
 import java.math.BigInteger;
 import java.util.ArrayList;
 import java.util.List;
@@ -22,14 +22,14 @@ import java.util.Set;
 
 /** Finds how applications would behave differently on the target, from what both servers have now. It writes nothing. */
 public final class Survey {
-    /** A table or view has just been dropped, or a view has lost its table. */
-    private static final Set<Integer> GONE = Set.of(1049, 1146, 1356);
+    /** A table or view has just been dropped or changed, or a view has lost its table or its definer. */
+    private static final Set<Integer> GONE = Set.of(1049, 1054, 1146, 1356, 1449);
 
     private final StatementParser parser;
     private final Router router;
     private final Session from;
     private final Session to;
-    private final Collations targetCollations;
+    private final TargetDialect dialect;
     private final List<Finding> found = new ArrayList<>();
     private int sharedCounters;
     private boolean hasWordpress;
@@ -39,7 +39,7 @@ public final class Survey {
         this.from = from;
         this.to = to;
         router = parser.router();
-        targetCollations = new Catalog(to).collations();
+        dialect = TargetDialect.of(from.flavor(), to, router.rules());
     }
 
     /** Adds the tables and views that a task has copied. {@code readsRows} also looks for orphans, which scans child tables. */
@@ -49,9 +49,8 @@ public final class Survey {
             TableName onTarget = router.onTarget(entry.name());
             unlessGone(() -> {
                 if (entry.kind() == Entry.Kind.VIEW) {
-                    new ViewFindings(parser, from, to)
-                            .compare(entry.name(), task.equals(owners.get(onTarget)))
-                            .ifPresent(found::add);
+                    found.addAll(new ViewFindings(parser, dialect, from, to)
+                            .compare(entry.name(), task.equals(owners.get(onTarget))));
                 } else if (entry.kind() == Entry.Kind.TABLE && task.equals(owners.get(onTarget))) {
                     from.doing("reading the definition of " + entry.name());
                     Table source = new Table(entry, List.of(), List.of(), new Catalog(from).definition(entry));
@@ -85,15 +84,8 @@ public final class Survey {
 
     /** Adds a table of the source, given the CREATE TABLE that the target has or will get. */
     void addTable(Table source, String targetSql) {
-        PrintedTable target = PrintedTable.parse(targetSql, targetCollations);
-        found.addAll(new TableFindings(
-                        from.flavor(),
-                        to.flavor(),
-                        source.name(),
-                        router.onTarget(source.name()),
-                        printed(source),
-                        target)
-                .find());
+        PrintedTable target = PrintedTable.parse(targetSql, dialect.collations());
+        found.addAll(new TableFindings(dialect, parser, source.name(), printed(source), target).find());
         hasWordpress |= target.column("post_content_filtered").isPresent();
         if (target.columns().stream().anyMatch(column -> column.has("AUTO_INCREMENT"))
                 && !target.option("AUTO_ID_CACHE").equals(Optional.of(BigInteger.ONE))) {
@@ -102,7 +94,7 @@ public final class Survey {
     }
 
     void addUncopiedView(TableName name) {
-        unlessGone(() -> new ViewFindings(parser, from, to).forecast(name).ifPresent(found::add));
+        unlessGone(() -> found.addAll(new ViewFindings(parser, dialect, from, to).forecast(name)));
     }
 
     void add(Finding finding) {

@@ -1,11 +1,14 @@
 package io.tidewire.replicator.migration.findings;
 
 import io.tidewire.core.sql.Syntax;
+import io.tidewire.core.sql.Token;
 import io.tidewire.core.sql.Tokens;
-import io.tidewire.replicator.model.change.SqlEditor;
+import io.tidewire.replicator.model.change.StatementParser;
+import io.tidewire.replicator.model.rules.Remedies;
 import io.tidewire.replicator.model.schema.Collations;
 import io.tidewire.replicator.model.schema.Expression;
 import io.tidewire.replicator.model.schema.Family;
+import io.tidewire.replicator.model.schema.Partitioning;
 import io.tidewire.replicator.model.schema.PrintedTable;
 import io.tidewire.replicator.model.schema.Sql;
 import io.tidewire.replicator.model.schema.Table;
@@ -15,34 +18,39 @@ import io.tidewire.replicator.mysql.flavor.Feature;
 import io.tidewire.replicator.mysql.flavor.Flavor;
 import io.tidewire.replicator.mysql.flavor.Quirk;
 import io.tidewire.replicator.mysql.sink.translate.Expressions;
+import io.tidewire.replicator.mysql.sink.translate.TargetDialect;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
+import java.util.stream.IntStream;
 
 /** Compares a table as the source prints it with the table that the target has, or is going to have. */
-public final class TableFindings {
+final class TableFindings {
     private final Flavor from;
     private final Flavor to;
+    private final UnaryOperator<String> rewrite;
     private final TableName name;
     private final String alter;
     private final PrintedTable source;
     private final PrintedTable target;
     private final List<Finding> found = new ArrayList<>();
 
-    /** {@code name} is the source's name for the table, and {@code onTarget} the target's. */
-    public TableFindings(
-            Flavor from, Flavor to, TableName name, TableName onTarget, PrintedTable source, PrintedTable target) {
-        this.from = from;
-        this.to = to;
+    /** {@code name} is the source's name for the table. */
+    TableFindings(
+            TargetDialect dialect, StatementParser parser, TableName name, PrintedTable source, PrintedTable target) {
+        from = dialect.source();
+        to = dialect.target();
+        rewrite = sql -> Expressions.rewrite(dialect, parser.dialect().collations(), sql, Expressions.Place.COLUMN);
         this.name = name;
         this.source = source;
         this.target = target;
-        alter = "ALTER TABLE " + onTarget.quoted();
+        alter = "ALTER TABLE " + parser.router().onTarget(name).quoted();
     }
 
     /** Call it once. */
-    public List<Finding> find() {
+    List<Finding> find() {
         for (PrintedTable.Field column : source.columns()) {
             target.column(column.name()).ifPresent(held -> {
                 compareCollations(column, held);
@@ -53,14 +61,28 @@ public final class TableFindings {
         source.indexes().forEach(this::compareIndex);
         compareChecks();
         compareForeignKeys();
-        if (!source.partitioning().isEmpty() && !source.partitions().equals(target.partitions())) {
-            found.add(Consequence.PARTITIONS.of(
-                    name,
-                    "it is partitioned by " + source.partitions().method() + ", and the target's table "
-                            + (target.partitioning().isEmpty() ? "is not" : "differently"),
-                    ""));
-        }
+        partitionDifference().ifPresent(detail -> found.add(Consequence.PARTITIONS.of(name, detail, "")));
         return found;
+    }
+
+    private Optional<String> partitionDifference() {
+        Partitioning was = source.partitions();
+        Partitioning now = target.partitions();
+        Predicate<PrintedTable> hasSubpartitions =
+                table -> new Tokens(table.partitioning(), Syntax.DEFAULT).has("SUBPARTITION", "BY");
+        if (!was.equals(now)) {
+            return was.method().isEmpty()
+                    ? Optional.of("the target's table has no partition for values beyond its last")
+                            .filter(any -> !now.takesAnyRow())
+                    : Optional.of("it is partitioned by " + was.method() + ", and the target's table "
+                            + (now.method().isEmpty() ? "is not" : "differently"));
+        }
+        if (hasSubpartitions.test(source)
+                && !(hasSubpartitions.test(target) && to.has(Feature.LINEAR_AND_SUBPARTITIONS))) {
+            return Optional.of("the target's table has no subpartitions");
+        }
+        return Optional.of("the target hashes a KEY in another way")
+                .filter(any -> was.method().endsWith("key") && !to.has(Feature.LINEAR_AND_SUBPARTITIONS));
     }
 
     private void add(Consequence kind, String part, String detail, String cure) {
@@ -81,7 +103,8 @@ public final class TableFindings {
                     change,
                     Collations.ignoresCase(was)
                             ? "Make keys that differ only in an accent or an emoji distinct on the source. Then run tidewire recopy --table "
-                                    + name + ", together with the tables that foreign keys join to this column."
+                                    + Remedies.quoted(name)
+                                    + ", together with the tables that foreign keys join to this column."
                             : "");
         } else if (!hasSameRules(was, now)) {
             add(Consequence.COLLATION, column.name(), change + ", " + difference(was, now), "");
@@ -106,7 +129,7 @@ public final class TableFindings {
             return "which sorts by code point";
         }
         if (was.endsWith("_as_ci") || !was.matches(".*_(unicode|uca1400|0900)_.*")) {
-            return "which ignores all accents, as in ä = a and ü = u";
+            return "which ignores all accents, as in ä = a, and has no rules for one language";
         }
         return now.endsWith("_unicode_ci") ? "where all emoji are equal" : "which follows another version of Unicode";
     }
@@ -144,6 +167,8 @@ public final class TableFindings {
                         column.name(),
                         "the source computes " + Table.decode(column.expression()),
                         "");
+            } else if (to.has(Quirk.COMPUTES_DIFFERENTLY)) {
+                inspectExpression(column);
             }
         } else if (held.isAutoRandom()) {
             add(Consequence.RANDOM_IDS, column.name(), "it is AUTO_RANDOM on the target", "");
@@ -159,6 +184,34 @@ public final class TableFindings {
                     column.name(),
                     "its default is " + shown(column) + " on the source, and " + shown(held) + " on the target",
                     literal ? alter + " ALTER " + Sql.name(column.name()) + " SET DEFAULT " + shown(column) + ";" : "");
+        }
+    }
+
+    /** Looks for what TiDB is known to compute differently, although no row so far may have shown it. */
+    private void inspectExpression(PrintedTable.Field column) {
+        List<Token> tokens = new Tokens(column.expression(), Syntax.DEFAULT).toList();
+        boolean printsJson = IntStream.range(2, tokens.size())
+                .anyMatch(i -> tokens.get(i).type() == Token.Type.QUOTED_NAME
+                        && tokens.get(i - 2).keyword().matches("MD5|SHA\\d?|CRC32|CONCAT|CAST|CONVERT")
+                        && source.column(Table.decode(tokens.get(i).value()))
+                                .filter(input -> input.type().is("json"))
+                                .isPresent());
+        if (printsJson) {
+            add(
+                    Consequence.COMPUTED,
+                    column.name(),
+                    "it uses the text of a JSON column, whose keys the target prints in another order",
+                    "");
+        } else if (column.type().family() == Family.FLOATING && tokens.stream().anyMatch(token -> token.is("/"))) {
+            add(
+                    Consequence.COMPUTED,
+                    column.name(),
+                    "the target keeps fewer digits of a division of exact numbers",
+                    "");
+        } else if (!from.has(Feature.NATIVE_JSON)
+                && column.type().family() == Family.TEXT
+                && tokens.stream().anyMatch(token -> token.is("JSON_VALUE"))) {
+            add(Consequence.JSON_NUMBERS, column.name(), "the source's JSON_VALUE keeps a number's spelling", "");
         }
     }
 
@@ -208,9 +261,7 @@ public final class TableFindings {
         }
         String setting = to.has(Feature.CHECK_CONSTRAINTS) ? "" : "SET GLOBAL tidb_enable_check_constraint = ON; ";
         for (PrintedTable.Key check : lost.size() > spare.size() ? lost : List.<PrintedTable.Key>of()) {
-            Tokens condition = new Tokens(check.parts(), Syntax.DEFAULT);
-            String rewritten = new Expressions(from, to, new SqlEditor(check.parts(), condition.copy())::text, false)
-                    .rewrite(condition);
+
             add(
                     Consequence.CHECK,
                     check.name(),
@@ -219,7 +270,7 @@ public final class TableFindings {
                             + (check.columns().isEmpty() && from.has(Quirk.CHECK_NAMES_SHARED_BY_DATABASE)
                                     ? "CONSTRAINT " + Sql.name(check.name()) + " "
                                     : "")
-                            + "CHECK " + Table.decode(rewritten) + ";");
+                            + "CHECK " + Table.decode(rewrite.apply(check.parts())) + ";");
         }
     }
 
@@ -230,7 +281,7 @@ public final class TableFindings {
                         Consequence.FOREIGN_KEY,
                         key.name(),
                         "tidb_enable_foreign_key is off",
-                        "Turn it on, and run tidewire recopy --table " + name + ".");
+                        "Turn it on, and run tidewire recopy --table " + Remedies.quoted(name) + ".");
             } else if (target.keys("FOREIGN").stream()
                     .noneMatch(other -> other.columns().equals(key.columns()))) {
                 add(

@@ -21,6 +21,7 @@ import io.tidewire.replicator.mysql.flavor.Feature;
 import io.tidewire.replicator.mysql.flavor.Flavor;
 import io.tidewire.replicator.mysql.sink.mapping.TableMapping;
 import io.tidewire.replicator.mysql.sink.translate.Expressions;
+import io.tidewire.replicator.mysql.sink.translate.TargetDialect;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -38,33 +39,42 @@ final class ExpressionComparison {
 
     private final Servers servers;
     private final Flavor source;
-    private final Collations targetCollations;
+    private final TargetDialect dialect;
+    private final Collations sourceCollations;
 
     ExpressionComparison(Servers servers) {
         this.servers = servers;
         source = servers.source.server().flavor();
-        targetCollations = new Catalog(servers.target).collations();
+        dialect = TargetDialect.of(source, servers.target, servers.router.rules());
+        sourceCollations = servers.source.parser().dialect().collations();
     }
 
-    Optional<String> viewDifference(Entry entry, Entry targetEntry) {
+    Optional<String> viewDifference(Entry entry, Entry targetEntry, TableMapping mapping) {
         SourceStatement printed = servers.onSource(catalog -> catalog.view(entry.name(), servers.source.parser()));
         PrintedView view = PrintedView.parse(
                 printed.routed(servers.router.selection()).inUtf8().text());
         Catalog target = new Catalog(servers.target);
-        String held = PrintedView.parse(
-                        source.isSameKind(servers.target.flavor())
-                                        || servers.target.flavor().has(Feature.BINLOG)
-                                ? target.view(targetEntry.name(), servers.source.parser())
-                                        .inUtf8()
-                                        .text()
-                                : target.definition(targetEntry))
-                .body();
+        String shown = PrintedView.parse(target.definition(targetEntry)).body();
+        if (isAsCopied(mapping, view.body(), shown)) {
+            return Optional.empty();
+        }
+        // MySQL and MariaDB print a view in the character set of the session that has defined it.
+        String held = servers.target.flavor().has(Feature.BINLOG)
+                ? PrintedView.parse(target.view(targetEntry.name(), servers.source.parser())
+                                .inUtf8()
+                                .text())
+                        .body()
+                : shown;
         boolean alike = withoutQualifiers(view.body()).equals(withoutQualifiers(held))
                 || (servers.router.routes().isEmpty() && printAlike(entry.name().database(), view.body(), held));
         return alike
                 ? Optional.empty()
                 : Optional.of("the view is [" + Table.decode(view.body()) + "] on the source and [" + Table.decode(held)
                         + "] on the target");
+    }
+
+    private static boolean isAsCopied(TableMapping mapping, String sql, String held) {
+        return mapping.has(TableMapping.Kind.AS_COPIED, Expression.fingerprint(sql, held));
     }
 
     /** Servers differ in whether they name the view's own database. */
@@ -86,15 +96,15 @@ final class ExpressionComparison {
     }
 
     List<String> differences(Table original, Table targetTable, TableMapping mapping) {
-        PrintedTable mine = PrintedTable.parse(
-                original.definition(), servers.source.parser().dialect().collations());
-        PrintedTable theirs = PrintedTable.parse(targetTable.definition(), targetCollations);
+        PrintedTable mine = PrintedTable.parse(original.definition(), sourceCollations);
+        PrintedTable theirs = PrintedTable.parse(targetTable.definition(), dialect.collations());
         List<String> differences = new ArrayList<>();
         for (PrintedTable.Field column : mine.columns()) {
             theirs.column(column.name())
                     .map(PrintedTable.Field::expression)
+                    .filter(held -> !held.isEmpty() && !isAsCopied(mapping, column.expression(), held))
                     .filter(held ->
-                            !held.isEmpty() && !computesAlike(original.name(), column.expression(), held, false))
+                            !computesAlike(original.name(), column.expression(), held, Expressions.Place.COLUMN))
                     .ifPresent(held -> differences.add(
                             differs("the expression of column " + column.name(), column.expression(), held)));
         }
@@ -102,11 +112,12 @@ final class ExpressionComparison {
             for (PrintedTable.Key held : theirs.indexes()) {
                 if (held.name().equalsIgnoreCase(index.name())
                         && !mapping.has(TableMapping.Kind.OWN_INDEX, held.name())) {
-                    compareIndexes(original.name(), index, held, differences);
+                    compareIndexes(original.name(), index, held, mapping, differences);
                 }
             }
         }
         if (!mapping.has(TableMapping.Kind.OTHER_PARTITIONS)
+                && !isAsCopied(mapping, mine.partitioning(), theirs.partitioning())
                 && !mine.partitions().equals(theirs.partitions())) {
             differences.add("the partitioning is [" + mine.partitions() + "] on the source and [" + theirs.partitions()
                     + "] on the target");
@@ -115,12 +126,18 @@ final class ExpressionComparison {
     }
 
     private void compareIndexes(
-            TableName table, PrintedTable.Key index, PrintedTable.Key held, List<String> differences) {
+            TableName table,
+            PrintedTable.Key index,
+            PrintedTable.Key held,
+            TableMapping mapping,
+            List<String> differences) {
         if (index.isVisible() != held.isVisible()) {
             differences.add("the index " + index.name() + " is invisible only on the "
                     + (index.isVisible() ? "target" : "source"));
         }
-        if (index.columns().contains("") && !computesAlike(table, list(index), list(held), true)) {
+        if (index.columns().contains("")
+                && !isAsCopied(mapping, index.parts(), held.parts())
+                && !computesAlike(table, list(index), list(held), Expressions.Place.INDEX)) {
             differences.add(differs("the index " + index.name(), index.parts(), held.parts()));
         }
     }
@@ -140,11 +157,8 @@ final class ExpressionComparison {
     }
 
     /** The target has the source's expression as it is, or as Tidewire rewrites it. */
-    private boolean computesAlike(TableName table, String sql, String held, boolean inIndex) {
-        Tokens in = new Tokens(sql, Syntax.DEFAULT);
-        String rewritten = new Expressions(
-                        source, servers.target.flavor(), new SqlEditor(sql, in.copy())::text, inIndex)
-                .rewrite(in);
+    private boolean computesAlike(TableName table, String sql, String held, Expressions.Place place) {
+        String rewritten = Expressions.rewrite(dialect, sourceCollations, sql, place);
         String rest = Table.encode(" FROM " + table.quoted() + " WHERE FALSE");
         return Stream.of(sql, rewritten).anyMatch(form -> Expression.alike(form, held))
                 || Stream.of(sql, rewritten)

@@ -160,6 +160,8 @@ final class Round {
 
     private void define(Entrant entrant, Entry entry, Entry targetEntry) {
         Flavor target = servers.target.flavor();
+        TableMapping mapping =
+                purpose.mappings().getOrDefault(servers.router.onTarget(entry.name()), TableMapping.NONE);
         if (entry.kind() != targetEntry.kind()) {
             entrant.verdict = Optional.of(Verdict.of(
                     List.of("a " + entry.kind() + " on the source and a " + targetEntry.kind() + " on the target")));
@@ -167,7 +169,7 @@ final class Round {
         }
         if (entry.kind() == Entry.Kind.VIEW) {
             entrant.verdict = Optional.of(expressions
-                    .viewDifference(entry, targetEntry)
+                    .viewDifference(entry, targetEntry, mapping)
                     .map(Verdict::toCopyAgain)
                     .orElse(Verdict.of(List.of())));
             return;
@@ -178,8 +180,7 @@ final class Round {
         }
         Table original = servers.define(entry);
         Table onTarget = new Catalog(servers.target).whileUnchanged(targetEntry, table -> table);
-        TableMapping mapping =
-                purpose.mappings().getOrDefault(servers.router.onTarget(entry.name()), TableMapping.NONE);
+
         entrant.findings =
                 new ArrayList<>(definitions.differences(servers.source.parser().routed(original), onTarget, mapping));
         if (entrant.findings.isEmpty() && entry.kind() == Entry.Kind.TABLE) {

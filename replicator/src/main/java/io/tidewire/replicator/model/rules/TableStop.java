@@ -52,7 +52,7 @@ public final class TableStop extends StopException {
 
     /** A pattern that matches a table, quoted for a shell. */
     public static String pattern(TableName table) {
-        return "'" + (table.database().replace('.', '?') + "." + table.name().replace('.', '?')).replace("'", "'\\''")
-                + "'";
+        return Remedies.quoted(
+                table.database().replace('.', '?') + "." + table.name().replace('.', '?'));
     }
 }

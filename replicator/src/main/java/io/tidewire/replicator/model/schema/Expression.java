@@ -1,5 +1,7 @@
 package io.tidewire.replicator.model.schema;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
 import io.tidewire.core.sql.Syntax;
 import io.tidewire.core.sql.Token;
 import io.tidewire.core.sql.Tokens;
@@ -7,6 +9,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.UUID;
 
 /** Compares pieces of SQL that different kinds of server have printed. */
 public final class Expression {
@@ -27,6 +30,11 @@ public final class Expression {
     /** Whether two texts have the same words, whatever their quotes, letter case, introducers and enclosing parentheses. */
     public static boolean alike(String one, String other) {
         return words(one).equals(words(other));
+    }
+
+    public static String fingerprint(String onSource, String onTarget) {
+        return UUID.nameUUIDFromBytes((onSource + "\0" + onTarget).getBytes(ISO_8859_1))
+                .toString();
     }
 
     /** The words of a text, with one char for each byte. Parentheses count only where they decide the order of operators. */

@@ -72,6 +72,11 @@ public record Partitioning(String method, List<String> partitions) {
                 .toList();
     }
 
+    public boolean takesAnyRow() {
+        return !method.matches("(range|list).*")
+                || partitions.stream().anyMatch(partition -> partition.matches(".* (< maxvalue.*|in default)"));
+    }
+
     @Override
     public String toString() {
         return method.isEmpty() ? "none" : method + ": " + String.join("; ", partitions);

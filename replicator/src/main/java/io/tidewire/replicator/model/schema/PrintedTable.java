@@ -232,6 +232,26 @@ public record PrintedTable(String head, List<Field> columns, List<Key> keys, Str
         return value.find() ? Optional.of(new BigInteger(value.group(1))) : Optional.empty();
     }
 
+    /** The {@link Expression#fingerprint} of each expression and of the partitioning, with its counterpart in {@code held}. */
+    public List<String> fingerprints(PrintedTable held) {
+        List<String> found = new ArrayList<>();
+        columns.stream()
+                .filter(column -> !column.expression().isEmpty())
+                .forEach(column -> held.column(column.name())
+                        .ifPresent(
+                                other -> found.add(Expression.fingerprint(column.expression(), other.expression()))));
+        for (Key index : indexes()) {
+            held.indexes().stream()
+                    .filter(other ->
+                            index.columns().contains("") && other.name().equalsIgnoreCase(index.name()))
+                    .forEach(other -> found.add(Expression.fingerprint(index.parts(), other.parts())));
+        }
+        if (!partitioning.isEmpty()) {
+            found.add(Expression.fingerprint(partitioning, held.partitioning));
+        }
+        return found;
+    }
+
     public Partitioning partitions() {
         return Partitioning.parse(partitioning);
     }

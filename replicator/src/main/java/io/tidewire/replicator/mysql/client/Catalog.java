@@ -136,15 +136,24 @@ public record Catalog(Session session) {
     /** What SHOW CREATE prints, one char for each byte. */
     public String definition(Entry entry) {
         String show = entry.kind() == Entry.Kind.SEQUENCE ? "SHOW CREATE SEQUENCE " : "SHOW CREATE TABLE ";
-        return new String(session.row(show + entry.name().quoted()).bytes(1), ISO_8859_1);
+        ResultRow shown = entry.kind() == Entry.Kind.VIEW
+                ? showView(entry.name())
+                : session.row(show + entry.name().quoted());
+        return new String(shown.bytes(1), ISO_8859_1);
     }
 
     /** A view as SHOW CREATE VIEW prints it, with the character set of the session that defined it. */
     public SourceStatement view(TableName name, StatementParser parser) {
-        ResultRow shown = session.row("SHOW CREATE VIEW " + name.quoted());
+        ResultRow shown = showView(name);
         SourceSettings settings =
                 SourceSettings.ofCopy(Collations.canonical(shown.text(2)), Collations.canonical(shown.text(3)));
         return parser.parse(name.database(), new String(shown.bytes(1), ISO_8859_1), settings);
+    }
+
+    /** A server leaves the session's default database out of the names in a view. */
+    private ResultRow showView(TableName name) {
+        session.execute("USE information_schema");
+        return session.row("SHOW CREATE VIEW " + name.quoted());
     }
 
     /** Whether the server has an account. False too if this session may not look. */

@@ -79,6 +79,15 @@ public enum Quirk {
     FILLS_JSON_WITH_EMPTY_VALUE,
     /** A generated column cannot use NULLIF or JSON_VALUE, and a functional index can use few functions but any operator. */
     FEW_FUNCTIONS_IN_DEFINITIONS,
+    /**
+     * In a table's definition, a CAST to CHAR gets a binary collation. In a view, one without a length gets the length that its
+     * operand has when the view is created, and pads or cuts values to that.
+     */
+    CAST_TO_TEXT_DIFFERS,
+    /** A division of exact numbers keeps fewer digits, and JSON as text has its keys and numbers in a form of its own. */
+    COMPUTES_DIFFERENTLY,
+    /** A view takes no writes, and its ORDER BY counts only with a LIMIT. */
+    VIEWS_ARE_PLAIN_QUERIES,
     /** A multi-valued index over dates or times refuses the JSON strings that MySQL takes for them. */
     TEMPORAL_ARRAY_REFUSES_STRINGS,
     /**

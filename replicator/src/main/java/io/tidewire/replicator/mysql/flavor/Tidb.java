@@ -22,7 +22,9 @@ final class Tidb extends Flavor {
                 Quirk.FEW_FUNCTIONS_IN_DEFINITIONS,
                 Quirk.TEMPORAL_ARRAY_REFUSES_STRINGS,
                 Quirk.IDS_CACHED_BY_NODE,
-                Quirk.OWN_JSON_KEY_ORDER, Quirk.IGNORES_OR_REFUSES_CLAUSES);
+                Quirk.OWN_JSON_KEY_ORDER,
+                Quirk.IGNORES_OR_REFUSES_CLAUSES);
+        add(Quirk.CAST_TO_TEXT_DIFFERS, Quirk.VIEWS_ARE_PLAIN_QUERIES, Quirk.COMPUTES_DIFFERENTLY);
         add(Quirk.RENAME_BREAKS_FOREIGN_KEYS, Quirk.RENAME_RESETS_ROW_IDS, Quirk.CHECK_NAMES_SHARED_BY_DATABASE);
     }
 

@@ -19,6 +19,7 @@ import io.tidewire.replicator.mysql.sink.mapping.TableMapping;
 import io.tidewire.replicator.mysql.sink.table.SideTables;
 import io.tidewire.replicator.mysql.sink.table.TargetTables;
 import io.tidewire.replicator.mysql.sink.translate.AlterTranslation;
+import io.tidewire.replicator.mysql.sink.translate.Expressions;
 import io.tidewire.replicator.mysql.sink.translate.TargetDialect;
 import io.tidewire.replicator.stop.StopCode;
 import io.tidewire.replicator.stop.StopException;
@@ -167,6 +168,11 @@ public record Planner(
         head.skipAny("ALTER", "ONLINE", "IGNORE", "CREATE");
         boolean replaces = head.accept("OR", "REPLACE");
         if (statement.kind() == StatementKind.DEFINE_VIEW) {
+            // A result without an alias is named after its text. The source's own print of the view has an alias for
+            // each.
+            if (dialect.translates() && Expressions.changesView(dialect, statement)) {
+                return Plan.copy(List.of(name), "its query has to be rewritten for the target");
+            }
             return head.has("VIEW", "IF", "NOT", "EXISTS") && existing.isPresent()
                     ? Plan.NOTHING
                     : Plan.of(List.of(Step.borrowing(statement.text())));

@@ -8,6 +8,7 @@ import io.tidewire.replicator.model.schema.TableName;
 import io.tidewire.replicator.mysql.client.Catalog;
 import io.tidewire.replicator.mysql.client.ServerError;
 import io.tidewire.replicator.mysql.client.Session;
+import io.tidewire.replicator.mysql.sink.translate.Expressions;
 import io.tidewire.replicator.mysql.sink.translate.TargetDialect;
 import java.util.Optional;
 import java.util.Set;
@@ -72,7 +73,11 @@ public record Views(Session target, TargetDialect dialect, DdlRunner runner) {
 
     private Optional<ServerError> run(SourceStatement statement, SqlEditor editor, String marker) {
         try {
-            runner.run(Step.borrowing(editor.render()), statement, marker);
+            String sql = editor.render();
+            if (dialect.translates() && Expressions.changesView(dialect, statement)) {
+                sql = Expressions.rewrite(dialect, statement.dialect().collations(), sql, Expressions.Place.VIEW);
+            }
+            runner.run(Step.borrowing(sql), statement, marker);
             return Optional.empty();
         } catch (ServerError e) {
             if (!e.denied() && !e.refusesSql() && !MISSING_OR_AMBIGUOUS_NAME.contains(e.code())) {

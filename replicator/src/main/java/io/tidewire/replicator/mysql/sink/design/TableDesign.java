@@ -211,8 +211,12 @@ public final class TableDesign {
                 .toList();
     }
 
-    /** The CREATE TABLE for a second copy: the source's definition of today, with the DBA's parts of the old table. */
-    public String mergedWith(Table oldTable, TableMapping old) {
+    /**
+     * The CREATE TABLE for a second copy: the source's definition of today, with the DBA's parts of the old table.
+     *
+     * @param globalKeys whether the source's new unique keys are GLOBAL, as TiDB needs them where they lack the partitioning columns
+     */
+    public String mergedWith(Table oldTable, TableMapping old, boolean globalKeys) {
         PrintedTable own = PrintedTable.parse(oldTable.definition(), dialect.collations());
         List<PrintedTable.Field> columns = new ArrayList<>();
         for (int i = 0; i < source.columns().size(); i++) {
@@ -227,20 +231,36 @@ public final class TableDesign {
                             ? own.column(column.name()).orElseThrow()
                             : standard.columns().get(i).statingCollation());
         }
-        List<PrintedTable.Key> keys = new ArrayList<>();
-        for (PrintedTable.Key key : standard.keys()) {
-            if (!key.isIndex() || !old.has(TableMapping.Kind.INDEX_LEFT_OUT, key.name())) {
-                // The old clause of a primary key says whether it is clustered.
-                keys.add(own.keys("PRIMARY").stream()
-                        .filter(primary -> isTwin(primary, key))
-                        .findFirst()
-                        .orElse(key));
-            }
-        }
-        own.indexes().stream()
+        List<PrintedTable.Key> added = own.indexes().stream()
                 .filter(index -> old.has(TableMapping.Kind.OWN_INDEX, index.name()))
+                .toList();
+        List<PrintedTable.Key> fitting = added.stream()
                 .filter(index -> index.columns().stream()
                         .allMatch(name -> name.isEmpty() || source.column(name).isPresent()))
+                .toList();
+        // A unique key that has lost a column may have stood in for one of the source's.
+        boolean lostUniqueKey = added.stream().anyMatch(index -> index.isUnique() && !fitting.contains(index));
+        List<PrintedTable.Key> keys = new ArrayList<>();
+        for (PrintedTable.Key key : standard.keys()) {
+            if (!key.isIndex()
+                    || !old.has(TableMapping.Kind.INDEX_LEFT_OUT, key.name())
+                    || (key.isUnique() && lostUniqueKey)) {
+                // The old clause of a unique key says whether it is clustered or global.
+                keys.add(own.keys().stream()
+                        .filter(twin -> twin.isUnique() && !twin.columns().contains("") && isTwin(twin, key))
+                        .findFirst()
+                        .orElse(
+                                globalKeys && key.kind().equals("UNIQUE")
+                                        ? new PrintedTable.Key(
+                                                key.kind(),
+                                                key.name(),
+                                                key.columns(),
+                                                key.parts(),
+                                                key.sql() + " GLOBAL")
+                                        : key));
+            }
+        }
+        fitting.stream()
                 .filter(index -> keys.stream()
                         .noneMatch(key -> key.isIndex() && key.name().equalsIgnoreCase(index.name())))
                 .forEach(keys::add);

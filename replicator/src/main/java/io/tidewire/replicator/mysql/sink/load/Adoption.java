@@ -6,6 +6,7 @@ import io.tidewire.replicator.model.api.TaskTables;
 import io.tidewire.replicator.model.change.StatementParser;
 import io.tidewire.replicator.model.rules.Router;
 import io.tidewire.replicator.model.rules.TableStop;
+import io.tidewire.replicator.model.schema.Column;
 import io.tidewire.replicator.model.schema.Database;
 import io.tidewire.replicator.model.schema.Entry;
 import io.tidewire.replicator.model.schema.TableName;
@@ -17,6 +18,7 @@ import io.tidewire.replicator.mysql.sink.mapping.TableMapping;
 import io.tidewire.replicator.mysql.sink.state.SqlStateStore;
 import io.tidewire.replicator.stop.StopCode;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
@@ -57,7 +59,7 @@ public record Adoption(
                     translator
                             .definition(parser.definition(parser.routed(catalog.table(entry))), true, List.of())
                             .notes()
-                            .forEach(mapped -> mappings.put(name, mapped.notes()));
+                            .forEach(mapped -> mappings.put(name, withCollationsOf(name, mapped.notes())));
                 }
             }
             // Tables that are made later inherit the source's default collation.
@@ -70,6 +72,18 @@ public record Adoption(
         }
         store.transact(() -> mappings.forEach(store.mappings()::put));
         return adopted;
+    }
+
+    /** Whoever has loaded the table has chosen its collations. */
+    private TableMapping withCollationsOf(TableName name, TableMapping mapping) {
+        Map<String, TableMapping.Original> columns = new TreeMap<>(mapping.columns());
+        for (Column held : new Catalog(target).columns(name)) {
+            columns.computeIfPresent(
+                    held.name().toLowerCase(Locale.ROOT),
+                    (key, original) -> new TableMapping.Original(
+                            original.type(), original.octets(), original.collation(), held.collation(), null));
+        }
+        return new TableMapping(mapping.collation(), columns, mapping.marks());
     }
 
     private Set<TableName> selectedOnTarget(Router router) {

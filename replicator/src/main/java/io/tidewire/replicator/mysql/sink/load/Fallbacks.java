@@ -84,11 +84,12 @@ public record Fallbacks(
         return Optional.of(new Recopy(List.copyOf(marks.keySet()), reason)).filter(any -> !marks.isEmpty());
     }
 
+    /** A DBA's column or index gives way too, or the next copy would fail at the same row. */
     private static boolean isOverruled(TableMapping.Difference mark, List<TableMapping.Difference> learned) {
-        return mark.kind() == TableMapping.Kind.OWN_COLUMN
-                && learned.stream()
-                        .anyMatch(other ->
-                                other.kind().namesColumn() && other.name().equalsIgnoreCase(mark.name()));
+        return learned.stream()
+                .filter(other -> other.name().equalsIgnoreCase(mark.name()))
+                .anyMatch(other -> mark.kind()
+                        == (other.kind().namesColumn() ? TableMapping.Kind.OWN_COLUMN : TableMapping.Kind.OWN_INDEX));
     }
 
     /** See {@link Loader#forgetFallbacks}. */

@@ -4,6 +4,7 @@ import io.tidewire.replicator.model.change.SourceStatement;
 import io.tidewire.replicator.model.rules.TableStop;
 import io.tidewire.replicator.model.schema.Entry;
 import io.tidewire.replicator.model.schema.ForeignKey;
+import io.tidewire.replicator.model.schema.PrintedTable;
 import io.tidewire.replicator.model.schema.Table;
 import io.tidewire.replicator.model.schema.TableName;
 import io.tidewire.replicator.mysql.client.ServerError;
@@ -23,6 +24,9 @@ import java.util.stream.Stream;
 
 /** Makes the target ready for the rows of one table or sequence: it creates it, or keeps what a DBA has made. */
 final class TableBuilder {
+    /** What the mapping has in place of a design that the target has refused for the source's definition. */
+    private static final String REFUSED = "refused";
+
     private final TableCreator creator;
     private final Table source;
     private final TableName name;
@@ -32,6 +36,7 @@ final class TableBuilder {
     private final Predicate<TableName> outdated;
 
     private Variant variant;
+    private boolean globalKeys;
     /** The DBA's empty table, which is used as it is. */
     private Optional<Table> adopted = Optional.empty();
     /** The DBA's table that a second copy replaces. */
@@ -73,18 +78,33 @@ final class TableBuilder {
                 true);
         mapping = variant.complete(variant.plan().mapping());
         if (creator.tables().owns(name) && old.has(TableMapping.Kind.OWN_DESIGN) && isTable(source.entry())) {
-            String stored = old.marks(TableMapping.Kind.OWN_DESIGN).get(0).value();
-            model = creator.catalog()
-                    .entry(name)
-                    .filter(TableBuilder::isTable)
-                    .map(creator.catalog()::table)
-                    .or(() -> Optional.of(stored)
-                            .filter(json -> !json.isEmpty())
-                            .map(json -> Records.parse(json, Table.class)));
-            // The old table may be dropped before the new one exists, so its design is stored for the case of a crash.
-            model.ifPresent(found -> mapping = old.with(List.of(
-                    new TableMapping.Difference(TableMapping.Kind.OWN_DESIGN, "", List.of(), Records.print(found)))));
+            findDesign(old.marks(TableMapping.Kind.OWN_DESIGN).get(0).value());
         }
+    }
+
+    private void findDesign(String stored) {
+        Optional<Entry> entry = creator.catalog().entry(name).filter(TableBuilder::isTable);
+        if (stored.equals(REFUSED)
+                && entry.filter(found -> !creator.catalog().hasRows(found.name()))
+                        .isPresent()) {
+            adopt(entry.get());
+            return;
+        }
+        model = entry.map(creator.catalog()::table)
+                .or(() -> Optional.of(stored)
+                        .filter(json -> json.startsWith("{"))
+                        .map(json -> Records.parse(json, Table.class)));
+        // The old table may be dropped before the new one exists, so its design is stored for the case of a crash.
+        model.ifPresent(found -> mapping = withDesign(Records.print(found)));
+    }
+
+    private TableMapping withDesign(String value) {
+        return old.with(List.of(new TableMapping.Difference(TableMapping.Kind.OWN_DESIGN, "", List.of(), value)));
+    }
+
+    /** Whether the target's table of this name stays as it is. */
+    boolean adopts() {
+        return adopted.isPresent();
     }
 
     private Variant variant(List<ForeignKey> declined, boolean withPartitions) {
@@ -131,21 +151,48 @@ final class TableBuilder {
     }
 
     void create(boolean beside) {
+        TableName storage = beside ? SideTables.newCopy(name) : name;
         try {
             if (adopted.isPresent()) {
                 addCascadingKeys(adopted.get());
             } else {
-                createWithFallback(beside ? SideTables.newCopy(name) : name);
+                createWithFallback(storage);
             }
         } catch (ServerError e) {
-            String what = adopted.or(() -> model).isPresent()
-                    ? "its definition, in the design that it has there"
-                    : "its definition";
-            throw new TableStop(
+            throw refusal(new TableStop(
                     e.refusesSql() ? StopCode.DEFINITION_REFUSED : e.stopCode(),
                     source.name(),
-                    (e.refusesSql() ? "the target refuses " + what + ". " : "it could not be created on the target. ")
-                            + e.getMessage());
+                    (e.refusesSql() ? "the target refuses its definition. " : "it could not be created on the target. ")
+                            + e.getMessage()));
+        } catch (TableStop e) {
+            throw refusal(e);
+        }
+        if (creator.dialect().translates() && isTable(source.entry()) && adopted.isEmpty()) {
+            recordExpressions(storage);
+        }
+    }
+
+    /** The design is given up with the table that has it, so that the operator has a way on. */
+    private TableStop refusal(TableStop stop) {
+        if (model.isEmpty() || stop.stopCode() == StopCode.ACCESS_DENIED) {
+            return stop;
+        }
+        creator.store().transact(() -> creator.store().mappings().put(name, withDesign(REFUSED)));
+        return stop.and(
+                "The source's definition no longer goes with the design that the table has on the target. Drop it there and,"
+                        + " to have a design of your own again, create it anew.");
+    }
+
+    private void recordExpressions(TableName storage) {
+        PrintedTable printed = PrintedTable.parse(
+                source.definition(), creator.parser().dialect().collations());
+        if (!printed.fingerprints(printed).isEmpty()) {
+            PrintedTable held = PrintedTable.parse(
+                    creator.catalog().definition(source.entry().named(storage)),
+                    creator.dialect().collations());
+            mapping = mapping.with(printed.fingerprints(held).stream()
+                    .map(fingerprint -> TableMapping.Difference.of(TableMapping.Kind.AS_COPIED, fingerprint, List.of()))
+                    .toList());
         }
     }
 
@@ -161,7 +208,11 @@ final class TableBuilder {
     /** A temporary table can have neither partitions nor foreign keys, so those could not be tried out beforehand. */
     private void createWithFallback(TableName storage) {
         Optional<ServerError> refusal = attempt(storage);
-        if (refusal.isEmpty()) {
+        if (refusal.isPresent() && model.isPresent()) {
+            globalKeys = true;
+            globalKeys = attempt(storage).isEmpty();
+        }
+        if (refusal.isEmpty() || globalKeys) {
             return;
         }
         List<ForeignKey> declined = variant.declined();
@@ -202,7 +253,7 @@ final class TableBuilder {
     private void run(TableName storage) {
         SourceStatement definition = creator.parser().definition(variant.table());
         Step step = variant.plan().steps().get(0);
-        Step designed = model.map(found -> step.withText(design().mergedWith(found, old)))
+        Step designed = model.map(found -> step.withText(design().mergedWith(found, old, globalKeys)))
                 .orElse(step);
         creator.ddl()
                 .runner()

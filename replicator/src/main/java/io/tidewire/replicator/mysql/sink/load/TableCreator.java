@@ -11,6 +11,8 @@ import io.tidewire.replicator.model.change.TableSchema;
 import io.tidewire.replicator.model.rules.TableStop;
 import io.tidewire.replicator.model.schema.Database;
 import io.tidewire.replicator.model.schema.Entry;
+import io.tidewire.replicator.model.schema.Expression;
+import io.tidewire.replicator.model.schema.PrintedView;
 import io.tidewire.replicator.model.schema.Sql;
 import io.tidewire.replicator.model.schema.Table;
 import io.tidewire.replicator.model.schema.TableName;
@@ -27,6 +29,7 @@ import io.tidewire.replicator.mysql.sink.state.SqlStateStore;
 import io.tidewire.replicator.mysql.sink.translate.TargetDialect;
 import io.tidewire.replicator.stop.StopCode;
 import java.util.Collection;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -61,7 +64,7 @@ public record TableCreator(
         ddl.awaitEarlier(replaced);
         Set<TableName> wanted = new TreeSet<>(viewDefinitions.keySet());
         List<Table> routed = originals.stream().map(parser::routed).toList();
-        Map<TableName, Entry> kept = keepsOld ? oldTables(routed) : Map.of();
+        Map<TableName, Entry> kept = keepsOld ? oldTables(routed) : new HashMap<>();
         Predicate<TableName> outdated =
                 parent -> kept.containsKey(parser.router().normal(parent))
                         || tables.isBeside(parser.router().normal(parent));
@@ -94,6 +97,13 @@ public record TableCreator(
             });
         }
 
+        builders.values().stream()
+                .filter(TableBuilder::adopts)
+                .map(TableBuilder::name)
+                .forEach(name -> {
+                    kept.remove(name);
+                    catalog.entry(name).ifPresent(toDrop::remove);
+                });
         kept.values().forEach(toDrop::remove);
         return new Loader.Creation() {
             @Override
@@ -203,6 +213,18 @@ public record TableCreator(
             }
         } while (left.retainAll(refusals.keySet()));
         refusals.forEach(views::leaveOut);
+        if (dialect.translates()) {
+            definitions.forEach((view, definition) -> catalog.entry(view).ifPresent(entry -> {
+                String fingerprint = Expression.fingerprint(
+                        PrintedView.parse(definition.inUtf8().text()).body(),
+                        PrintedView.parse(catalog.definition(entry)).body());
+                store.transact(() -> store.mappings()
+                        .put(
+                                view,
+                                TableMapping.NONE.with(List.of(TableMapping.Difference.of(
+                                        TableMapping.Kind.AS_COPIED, fingerprint, List.of())))));
+            }));
+        }
         return left;
     }
 }

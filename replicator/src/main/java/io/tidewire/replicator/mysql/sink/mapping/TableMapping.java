@@ -76,7 +76,12 @@ public record TableMapping(String collation, Map<String, Original> columns, List
         UNUSABLE_INDEX,
         /** The target's CHECK constraints have refused one of the source's rows. */
         UNUSABLE_CHECKS,
-        /** A DBA has made the table. While a copy replaces it, the value has its definition. */
+        /**
+         * The name is the {@link Expression#fingerprint} of a query, an expression or a partitioning as both servers printed it right
+         * after a copy. While both still do, neither has changed, however unlike the two texts are.
+         */
+        AS_COPIED,
+        /** A DBA has made the table. While a copy replaces it, the value has its definition, or says that the target has refused it. */
         OWN_DESIGN,
         /** The DBA has defined this column in another way. */
         OWN_COLUMN,

@@ -17,6 +17,7 @@ import java.util.stream.Stream;
 /** Works out whether it is the translated definition of a table that keeps a row out of it. */
 record Misfits(TargetTable table, RowWriter rows) {
     private static final Set<Integer> CHECK_VIOLATED = Set.of(3819, 4025);
+    private static final int NO_PARTITION = 1526;
     private static final Pattern KEY_NAME = Pattern.compile("for key '(.*)'$");
 
     /** {@code row} is the row that the target has refused, if the statement had just one. */
@@ -30,7 +31,7 @@ record Misfits(TargetTable table, RowWriter rows) {
         if (CHECK_VIOLATED.contains(error.code())) {
             return Optional.of(new Misfit(Misfit.Kind.CHECK, List.of()));
         }
-        if (!error.refusesSql() || error.code() == RowWriter.ENTRY_TOO_LARGE) {
+        if (!error.refusesSql() || error.code() == RowWriter.ENTRY_TOO_LARGE || error.code() == NO_PARTITION) {
             return Optional.empty();
         }
         // An expression has failed on the row. The error may name it, and otherwise those of indexes are the least

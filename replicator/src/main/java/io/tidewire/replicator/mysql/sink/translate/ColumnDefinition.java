@@ -133,7 +133,7 @@ final class ColumnDefinition {
                 && in.peek(4).is(")")
                 && in.peek(5).is(")")
                 && !draft.source.has(Feature.NATIVE_JSON);
-        String condition = draft.takeExpression(in, false);
+        String condition = draft.takeExpression(in, Expressions.Place.COLUMN);
         boolean notEnforced = in.accept("NOT", "ENFORCED");
         in.accept("ENFORCED");
         if (!isJsonCheck) {
@@ -176,7 +176,7 @@ final class ColumnDefinition {
 
     private void readGeneration(Tokens in) {
         expression = draft.take(in.copy());
-        String rewritten = draft.takeExpression(in, false);
+        String rewritten = draft.takeExpression(in, Expressions.Place.COLUMN);
         boolean stored = in.accept("STORED") || in.accept("PERSISTENT");
         in.accept("VIRTUAL");
         generated = !draft.removeMark(TableMapping.Kind.PLAIN_COLUMN, name);

@@ -80,9 +80,12 @@ final class Draft {
     }
 
     /** Steps over an expression in parentheses, and gives it in the target's functions. */
-    String takeExpression(Tokens in, boolean inIndex) {
+    String takeExpression(Tokens in, Expressions.Place place) {
         return in.sees("(")
-                ? "(" + new Expressions(source, target, this::text, inIndex).rewrite(in.group()) + ")"
+                ? "("
+                        + new Expressions(dialect, statement.dialect().collations(), this::text, place)
+                                .rewrite(in.group())
+                        + ")"
                 : take(in);
     }
 

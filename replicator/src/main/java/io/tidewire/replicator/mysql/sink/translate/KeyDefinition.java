@@ -76,7 +76,14 @@ record KeyDefinition(
             draft.remark("the index on " + columns + " is ascending, as " + draft.target + " ignores DESC");
         }
         return new KeyDefinition(
-                kind, constraint, name, conditional, columns, draft.takeExpression(in, kind != Kind.CHECK), in, hashed);
+                kind,
+                constraint,
+                name,
+                conditional,
+                columns,
+                draft.takeExpression(in, kind == Kind.CHECK ? Expressions.Place.COLUMN : Expressions.Place.INDEX),
+                in,
+                hashed);
     }
 
     /** An index over whole columns. */
