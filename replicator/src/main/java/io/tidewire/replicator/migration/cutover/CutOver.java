@@ -122,7 +122,7 @@ public record CutOver(MysqlSource source, Session from, Session to, Job job, Rep
         }
         Statistics.analyzePending(to, task());
         problem = changeSince(end)
-                .or(new IdCounters(source.parser(), from, to)::raise)
+                .or(() -> IdCounters.raiseAll(source, new Catalog(from).selectedEntries(source.router()), job.target()))
                 .or(fence::problem)
                 .or(() -> changeSince(end));
         if (problem.isEmpty()) {

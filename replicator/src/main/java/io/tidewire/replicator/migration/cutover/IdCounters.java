@@ -7,38 +7,74 @@ import io.tidewire.replicator.model.schema.Family;
 import io.tidewire.replicator.model.schema.PrintedTable;
 import io.tidewire.replicator.model.schema.Sql;
 import io.tidewire.replicator.model.schema.TableName;
+import io.tidewire.replicator.model.task.ServerUrl;
 import io.tidewire.replicator.mysql.client.Catalog;
 import io.tidewire.replicator.mysql.client.Session;
 import io.tidewire.replicator.mysql.flavor.Feature;
 import io.tidewire.replicator.mysql.flavor.Quirk;
 import io.tidewire.replicator.mysql.flavor.ResultRow;
+import io.tidewire.replicator.mysql.source.MysqlSource;
+import io.tidewire.replicator.support.Futures;
 import java.math.BigDecimal;
 import java.math.BigInteger;
+import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
+import java.util.Queue;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.ExecutorService;
+import java.util.stream.Stream;
 
 /**
  * Raises each AUTO_INCREMENT counter and sequence on the target to the source's. Rows alone do not do that: the ids of deleted rows
  * and of rollbacks never arrive, and see {@link Quirk#IDS_CACHED_BY_NODE}. The source has to be quiet.
  */
 record IdCounters(StatementParser parser, Session from, Session to) {
+    /** The applications are down meanwhile, and a DDL spends most of its time waiting for the cluster. */
+    private static final int CONNECTIONS = 8;
     /** Each node's block of ids is at most this part of what is left, as TiDB's own blocks grow to millions. */
     private static final BigInteger BLOCKS = BigInteger.valueOf(1_000);
 
     private static final BigInteger DEFAULT_BLOCK = BigInteger.valueOf(30_000);
 
     /** Returns the reason why a counter cannot be made right, if there is one. */
-    Optional<String> raise() {
-        for (Entry entry : new Catalog(from).selectedEntries(parser.router())) {
-            Optional<Entry> held = new Catalog(to)
-                    .entry(parser.router().onTarget(entry.name()))
-                    .filter(found -> found.kind() == entry.kind());
-            if (held.isPresent() && entry.kind() == Entry.Kind.SEQUENCE) {
-                raiseSequence(entry.name(), held.get().name());
-            } else if (held.isPresent() && entry.kind() == Entry.Kind.TABLE && !raiseTable(entry, held.get())) {
-                return Optional.of("the id counter of " + entry.name()
-                        + " is past the end of its column's type on the target, where hidden row"
-                        + " ids have used it up. Run tidewire recopy for it, or give its table AUTO_ID_CACHE=1.");
-            }
+    static Optional<String> raiseAll(MysqlSource source, List<Entry> entries, ServerUrl target) {
+        Queue<Entry> rest = new ConcurrentLinkedQueue<>(entries);
+        ExecutorService threads = Futures.threads("counters");
+        try {
+            List<CompletableFuture<Optional<String>>> workers = Stream.generate(() -> CompletableFuture.supplyAsync(
+                            () -> {
+                                try (Session from = source.server().connect();
+                                        Session to = new Session("target", target)) {
+                                    IdCounters counters = new IdCounters(source.parser(), from, to);
+                                    return Stream.generate(rest::poll)
+                                            .takeWhile(Objects::nonNull)
+                                            .flatMap(entry -> counters.raise(entry).stream())
+                                            .findFirst();
+                                }
+                            },
+                            threads))
+                    .limit(Math.min(CONNECTIONS, entries.size()))
+                    .toList();
+            return workers.stream().map(Futures::result).toList().stream()
+                    .flatMap(Optional::stream)
+                    .findFirst();
+        } finally {
+            Futures.end(threads);
+        }
+    }
+
+    private Optional<String> raise(Entry entry) {
+        Optional<Entry> held = new Catalog(to)
+                .entry(parser.router().onTarget(entry.name()))
+                .filter(found -> found.kind() == entry.kind());
+        if (held.isPresent() && entry.kind() == Entry.Kind.SEQUENCE) {
+            raiseSequence(entry.name(), held.get().name());
+        } else if (held.isPresent() && entry.kind() == Entry.Kind.TABLE && !raiseTable(entry, held.get())) {
+            return Optional.of("the id counter of " + entry.name()
+                    + " is past the end of its column's type on the target, where hidden row"
+                    + " ids have used it up. Run tidewire recopy for it, or give its table AUTO_ID_CACHE=1.");
         }
         return Optional.empty();
     }
