@@ -105,51 +105,76 @@ public record TableCreator(
                     catalog.entry(name).ifPresent(toDrop::remove);
                 });
         kept.values().forEach(toDrop::remove);
-        return new Loader.Creation() {
-            @Override
-            public Set<TableName> beside() {
-                return kept.keySet();
-            }
+        return new Creation(builders, viewDefinitions, wanted, replaced, toDrop, kept);
+    }
 
-            @Override
-            public void prepare(List<Database> databases) {
-                databases.forEach(TableCreator.this::createDatabase);
-                parser.router().routes().destinations().stream()
-                        .filter(name -> catalog.database(name).isEmpty()
-                                && wanted.stream()
-                                        .anyMatch(table -> table.database().equals(name)))
-                        .forEach(name -> ddl.run("CREATE DATABASE " + Sql.name(name)));
-                storeMappings(builders.values().stream()
-                        .filter(builder ->
-                                tables.owns(builder.name()) && builder.mapping().has(TableMapping.Kind.OWN_DESIGN))
-                        .toList());
-                replaced.forEach(swap::dropSideTables);
-                toDrop.forEach(entry -> ddl.run(Step.drop(entry)));
-                kept.values().forEach(swap::prepare);
-            }
+    /** {@code kept} are the old tables that stay until their new copies are swapped in. */
+    private final class Creation implements Loader.Creation {
+        private final Map<TableName, TableBuilder> builders;
+        private final Map<TableName, SourceStatement> viewDefinitions;
+        private final Set<TableName> wanted;
+        private final Set<TableName> replaced;
+        private final Set<Entry> toDrop;
+        private final Map<TableName, Entry> kept;
 
-            @Override
-            public void record() {
-                builders.forEach((name, builder) -> store.mappings().put(name, builder.mapping()));
-            }
+        Creation(
+                Map<TableName, TableBuilder> builders,
+                Map<TableName, SourceStatement> viewDefinitions,
+                Set<TableName> wanted,
+                Set<TableName> replaced,
+                Set<Entry> toDrop,
+                Map<TableName, Entry> kept) {
+            this.builders = builders;
+            this.viewDefinitions = viewDefinitions;
+            this.wanted = wanted;
+            this.replaced = replaced;
+            this.toDrop = toDrop;
+            this.kept = kept;
+        }
 
-            @Override
-            public Set<TableName> create() {
-                builders.forEach((name, builder) -> builder.create(kept.containsKey(name)));
-                storeMappings(builders.values());
-                return createViews(viewDefinitions);
-            }
+        @Override
+        public Set<TableName> beside() {
+            return kept.keySet();
+        }
 
-            @Override
-            public TableSchema asHeld(TableName name, TableSchema schema) {
-                TableMapping mapping = store.mappings().get(name);
-                return new TableSchema(
-                        mapping.asHeld(schema.table()),
-                        schema.foreignKeys().stream()
-                                .filter(key -> !mapping.has(TableMapping.Kind.FOREIGN_KEY_LEFT_OUT, key.name()))
-                                .toList());
-            }
-        };
+        @Override
+        public void prepare(List<Database> databases) {
+            databases.forEach(TableCreator.this::createDatabase);
+            parser.router().routes().destinations().stream()
+                    .filter(name -> catalog.database(name).isEmpty()
+                            && wanted.stream()
+                                    .anyMatch(table -> table.database().equals(name)))
+                    .forEach(name -> ddl.run("CREATE DATABASE " + Sql.name(name)));
+            storeMappings(builders.values().stream()
+                    .filter(builder ->
+                            tables.owns(builder.name()) && builder.mapping().has(TableMapping.Kind.OWN_DESIGN))
+                    .toList());
+            replaced.forEach(swap::dropSideTables);
+            toDrop.forEach(entry -> ddl.run(Step.drop(entry)));
+            kept.values().forEach(swap::prepare);
+        }
+
+        @Override
+        public void record() {
+            builders.forEach((name, builder) -> store.mappings().put(name, builder.mapping()));
+        }
+
+        @Override
+        public Set<TableName> create() {
+            builders.forEach((name, builder) -> builder.create(kept.containsKey(name)));
+            storeMappings(builders.values());
+            return createViews(viewDefinitions);
+        }
+
+        @Override
+        public TableSchema asHeld(TableName name, TableSchema schema) {
+            TableMapping mapping = store.mappings().get(name);
+            return new TableSchema(
+                    mapping.asHeld(schema.table()),
+                    schema.foreignKeys().stream()
+                            .filter(key -> !mapping.has(TableMapping.Kind.FOREIGN_KEY_LEFT_OUT, key.name()))
+                            .toList());
+        }
     }
 
     private static void adopt(Entry entry, Optional<TableBuilder> builder) {
