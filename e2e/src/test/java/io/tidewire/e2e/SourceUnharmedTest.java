@@ -190,10 +190,12 @@ INSERT INTO keyed (n, pad) VALUES (0, REPEAT('x', 2000));
         }
     }
 
-    @Test
-    void aFrozenComparisonLetsGo() throws Exception {
-        try (Task task = Route.MYSQL_TO_MYSQL.newDirectTask()) {
-            fill(task, 11);
+    /** The scan would take more than a minute, and sends too little to fill the socket. */
+    @ParameterizedTest
+    @EnumSource(names = {"MARIADB_TO_MARIADB", "MYSQL_TO_MYSQL"})
+    void aFrozenComparisonLetsGo(Route route) throws Exception {
+        try (Task task = route.newDirectTask()) {
+            fill(task, 13);
             slowDownComparisons(task, "keyless");
             task.catchUp();
             try (JavaProcess verify = Tidewire.start(task.arguments("verify", task.source.url(), task.targetUrl))) {

@@ -45,13 +45,14 @@ final class RowSets {
     Sums sums(SessionPair pair, Where where, Runnable eachRow) {
         Session target = pair.target();
         target.doing("reading " + targetTable.name());
+        String onSource = pair.whileAlive(where.source());
         return new Sums(
                 pair.source()
                         .read(
                                 original.name(),
                                 source -> where.unbounded()
-                                        ? sourceSums.readInBuckets(source, where.source(), eachRow)
-                                        : sourceSums.read(source, where.source())),
+                                        ? sourceSums.readInBuckets(source, onSource, eachRow)
+                                        : sourceSums.read(source, onSource)),
                 where.unbounded()
                         ? targetSums.readInBuckets(target, where.target(), () -> {})
                         : targetSums.read(target, where.target()));
@@ -63,7 +64,8 @@ final class RowSets {
         buckets.addAll(sums.target().keySet());
         buckets.removeIf(bucket ->
                 Objects.equals(sums.source().get(bucket), sums.target().get(bucket)));
-        String onSource = where.source() + (where.unbounded() ? " AND " + sourceSums.among(buckets) : "");
+        String onSource =
+                pair.whileAlive(where.source()) + (where.unbounded() ? " AND " + sourceSums.among(buckets) : "");
         String onTarget = where.target() + (where.unbounded() ? " AND " + targetSums.among(buckets) : "");
         return new RowComparison(
                         sides,

@@ -50,7 +50,7 @@ final class Servers implements SourceReader.Schemas, AutoCloseable {
         target = new Session("target", targetUrl);
         sessions = new ReadSessions(source.server().url(), Clock.SYSTEM);
         control = sessions.add();
-        pairs = Stream.generate(() -> new SessionPair(sessions.add(), targetUrl))
+        pairs = Stream.generate(() -> new SessionPair(sessions.add(), sessions.lifeline(), targetUrl))
                 .limit(workers)
                 .toList();
         snapshots = new Snapshots(source, sessions, control, Clock.SYSTEM);

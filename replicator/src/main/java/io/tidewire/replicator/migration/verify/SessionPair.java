@@ -1,6 +1,7 @@
 package io.tidewire.replicator.migration.verify;
 
 import io.tidewire.replicator.model.task.ServerUrl;
+import io.tidewire.replicator.mysql.client.Lifeline;
 import io.tidewire.replicator.mysql.client.ReadSession;
 import io.tidewire.replicator.mysql.client.ServerError;
 import io.tidewire.replicator.mysql.client.Session;
@@ -11,16 +12,23 @@ import org.jspecify.annotations.Nullable;
 /** One worker's session on each server. Both connect when they are first used. One thread at a time uses it. */
 final class SessionPair {
     private final ReadSession source;
+    private final Lifeline lifeline;
     private final ServerUrl targetUrl;
     private volatile @Nullable Session target;
 
-    SessionPair(ReadSession source, ServerUrl targetUrl) {
+    SessionPair(ReadSession source, Lifeline lifeline, ServerUrl targetUrl) {
+        this.lifeline = lifeline;
         this.source = source;
         this.targetUrl = targetUrl;
     }
 
     ReadSession source() {
         return source;
+    }
+
+    /** A condition for the source, with which its query ends if this process freezes. */
+    String whileAlive(String condition) {
+        return lifeline.condition() + " AND " + condition;
     }
 
     Session target() {

@@ -106,7 +106,9 @@ public final class ReadSession {
                 return result;
             } catch (RuntimeException e) {
                 session.close();
-                throw e;
+                throw Lifeline.hasBroken(e)
+                        ? new RetryException("The source has ended a read, as Tidewire was silent for a while.", e)
+                        : e;
             } finally {
                 hold = null;
             }

@@ -31,6 +31,7 @@ public final class ReadSessions implements AutoCloseable {
     private final Clock clock;
     private final List<ReadSession> sessions = new CopyOnWriteArrayList<>();
     private final ReadSession probe;
+    private final Lifeline lifeline;
     private final Thread guard = new Thread(this::guard, "read-guard");
     private Map<TableName, Integer> lateProbes = Map.of();
 
@@ -38,6 +39,7 @@ public final class ReadSessions implements AutoCloseable {
         this.url = url;
         this.clock = clock;
         probe = new ReadSession(url, clock);
+        lifeline = new Lifeline(add(), clock);
         guard.setDaemon(true);
         guard.start();
     }
@@ -49,6 +51,10 @@ public final class ReadSessions implements AutoCloseable {
         return session;
     }
 
+    public Lifeline lifeline() {
+        return lifeline;
+    }
+
     private void guard() {
         try {
             while (true) {
@@ -56,6 +62,7 @@ public final class ReadSessions implements AutoCloseable {
                 try {
                     sessions.forEach(session -> session.overdue().ifPresent(cause -> end(session, cause)));
                     giveWay();
+                    lifeline.renewIfDue();
                     sessions.forEach(ReadSession::keepAlive);
                 } catch (RetryException | ServerError e) {
                     LOG.debug(

@@ -66,8 +66,7 @@ public final class ServerSums {
     }
 
     /**
-     * The checksums of any number of rows, by a hash of their keys. The server sends each row's hash, so that it notices when its
-     * client has frozen. It would not while it adds them up itself.
+     * The checksums of any number of rows, by a hash of their keys. The server sends each row's hash, so that progress shows.
      */
     public Map<Long, Sum> readInBuckets(Session session, String condition, Runnable eachRow) {
         long[] rows = new long[BUCKETS];

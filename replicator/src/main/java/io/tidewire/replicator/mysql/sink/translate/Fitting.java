@@ -32,7 +32,7 @@ record Fitting(Draft draft, Keys keys, List<WrittenColumn> columns) {
                 .filter(index -> index.key().isUnique() || index.key().kind() == KeyDefinition.Kind.KEY)
                 .sorted(Comparator.comparing(index -> !index.key().isUnique()))
                 .toList();
-        if (!isClean(trial(columns, plain.stream().map(WrittenIndex::sql).toList()))) {
+        if (!isClean(run(columns, plain.stream().map(WrittenIndex::sql)))) {
             Optional<TableMapping.Difference> needed = forColumns();
             if (needed.isPresent()) {
                 return needed;
@@ -147,19 +147,24 @@ record Fitting(Draft draft, Keys keys, List<WrittenColumn> columns) {
         return trial.refusal().isEmpty() && !trial.shortensIndex();
     }
 
-    /** AUTO_INCREMENT is left out, since it needs an index that the trial may lack. */
+    /** Tries only some of the clauses. An AUTO_INCREMENT column gets an index, which it cannot be without. */
     private TargetDialect.Trial trial(List<WrittenColumn> with, List<String> clauses) {
+        return run(
+                with,
+                Stream.concat(
+                        clauses.stream(),
+                        with.stream()
+                                .map(WrittenColumn::definition)
+                                .filter(ColumnDefinition::numbersRows)
+                                .map(column -> "INDEX tidewire_counter (" + Draft.quote(column.name) + ")")));
+    }
+
+    private TargetDialect.Trial run(List<WrittenColumn> with, Stream<String> clauses) {
         return draft.dialect
                 .trials()
                 .run(
                         draft.statement,
-                        Stream.concat(
-                                        with.stream()
-                                                .map(column -> column.definition()
-                                                                .numbersRows()
-                                                        ? column.sql().replaceFirst("(?i) AUTO_INCREMENT\\b", "")
-                                                        : column.sql()),
-                                        clauses.stream())
+                        Stream.concat(with.stream().map(WrittenColumn::sql), clauses)
                                 .toList());
     }
 }
