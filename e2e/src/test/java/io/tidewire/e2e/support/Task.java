@@ -30,6 +30,7 @@ import java.sql.SQLException;
 import java.sql.Statement;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -342,9 +343,12 @@ public final class Task implements AutoCloseable {
             Map<String, List<String>> original = Contents.of(source, name, source.kind() == target.kind());
             Map<String, List<String>> copy = Contents.of(target, name, source.kind() == target.kind());
             assertThat(copy.keySet()).as("database " + name + " on the target").isEqualTo(original.keySet());
-            original.forEach((part, lines) -> assertThat(copy.get(part))
-                    .as(name + "." + part + " on the target")
-                    .containsExactlyElementsOf(lines));
+            // Rows come first, so that a failure in a definition says that they are equal.
+            original.keySet().stream()
+                    .sorted(Comparator.comparing(part -> !part.endsWith(" rows")))
+                    .forEach(part -> assertThat(copy.get(part))
+                            .as(name + "." + part + " on the target")
+                            .containsExactlyElementsOf(original.get(part)));
         }
     }
 
