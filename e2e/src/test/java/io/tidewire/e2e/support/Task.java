@@ -34,6 +34,7 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.TreeMap;
 import java.util.UUID;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -339,17 +340,24 @@ public final class Task implements AutoCloseable {
 
     /** Between kinds of server, this compares no more of the definitions than the names of columns. */
     public void assertEqualRows() {
+        Map<String, List<String>> original = contentsOf(source);
+        Map<String, List<String>> copy = contentsOf(target);
+        assertThat(copy.keySet()).as("the tables on the target").isEqualTo(original.keySet());
+        // Rows come first, so that a failure in a definition says that they are equal.
+        original.keySet().stream()
+                .sorted(Comparator.comparing(part -> !part.endsWith(" rows")))
+                .forEach(part -> assertThat(copy.get(part))
+                        .as(part + " on the target")
+                        .containsExactlyElementsOf(original.get(part)));
+    }
+
+    private Map<String, List<String>> contentsOf(Server server) {
+        Map<String, List<String>> parts = new TreeMap<>();
         for (String name : List.of(database, database + "_2")) {
-            Map<String, List<String>> original = Contents.of(source, name, source.kind() == target.kind());
-            Map<String, List<String>> copy = Contents.of(target, name, source.kind() == target.kind());
-            assertThat(copy.keySet()).as("database " + name + " on the target").isEqualTo(original.keySet());
-            // Rows come first, so that a failure in a definition says that they are equal.
-            original.keySet().stream()
-                    .sorted(Comparator.comparing(part -> !part.endsWith(" rows")))
-                    .forEach(part -> assertThat(copy.get(part))
-                            .as(name + "." + part + " on the target")
-                            .containsExactlyElementsOf(original.get(part)));
+            Contents.of(server, name, source.kind() == target.kind())
+                    .forEach((part, lines) -> parts.put(name + "." + part, lines));
         }
+        return parts;
     }
 
     @Override
