@@ -7,6 +7,10 @@ import io.tidewire.e2e.support.Load;
 import io.tidewire.e2e.support.Route;
 import io.tidewire.e2e.support.Task;
 import io.tidewire.e2e.support.Tidewire;
+import io.tidewire.replicator.model.schema.TableName;
+import io.tidewire.replicator.model.task.ServerUrl;
+import io.tidewire.replicator.mysql.client.Catalog;
+import io.tidewire.replicator.mysql.client.Session;
 import io.tidewire.testkit.JavaProcess;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -103,6 +107,23 @@ INSERT INTO leaf VALUES (2);
             }
             task.catchUp("t");
             task.assertEqual();
+        }
+    }
+
+    /** Before a parent is copied again, the foreign keys of its children are read from the source. */
+    @ParameterizedTest
+    @EnumSource(names = {"MARIADB_TO_MARIADB", "MYSQL_TO_MYSQL"})
+    void aTableThatIsDroppedWhileItsForeignKeysAreReadHasNone(Route route) throws Exception {
+        try (Task task = route.newTask();
+                Session source = new Session("source", ServerUrl.parse(task.source.url()));
+                Load churn = new Load(task.source, task.database, 1, (sql, random) -> {
+                    sql.execute("CREATE TABLE child (id INT PRIMARY KEY)");
+                    sql.execute("DROP TABLE child");
+                })) {
+            while (churn.rounds() < 100) {
+                assertThat(new Catalog(source).foreignKeys(new TableName(task.database, "child")))
+                        .isEmpty();
+            }
         }
     }
 }

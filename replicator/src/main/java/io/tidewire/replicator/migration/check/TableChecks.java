@@ -35,7 +35,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Finds the source's tables and views that the target cannot take. */
 final class TableChecks {
-    private static final Set<Integer> JUST_DROPPED = Set.of(1049, 1146);
 
     private final MysqlSource source;
     private final ReadSession from;
@@ -118,7 +117,7 @@ final class TableChecks {
         } catch (ServerError e) {
             // One missing privilege is one problem, however many tables it hides.
             boolean known = e.denied() && (!mayRead || !deniedKinds.add(entry.kind()));
-            if (!known && !JUST_DROPPED.contains(e.code())) {
+            if (!known && !e.lacksTable()) {
                 throw e;
             }
         }

@@ -247,10 +247,17 @@ public record Catalog(Session session) {
      * CREATE.
      */
     public List<ForeignKey> foreignKeys(TableName name) {
-        return entry(name)
-                .filter(entry -> entry.kind() == Entry.Kind.TABLE)
-                .map(entry -> new Table(entry, List.of(), List.of(), definition(entry)).foreignKeys())
-                .orElse(List.of());
+        try {
+            return entry(name)
+                    .filter(entry -> entry.kind() == Entry.Kind.TABLE)
+                    .map(entry -> new Table(entry, List.of(), List.of(), definition(entry)).foreignKeys())
+                    .orElse(List.of());
+        } catch (ServerError e) {
+            if (e.lacksTable()) {
+                return List.of();
+            }
+            throw e;
+        }
     }
 
     /** The XA transactions that are prepared, as the binlog names them. Empty if the account may not list them. */

@@ -17,6 +17,7 @@ public final class ServerError extends StopException {
     private static final int LOCK_WAIT_TIMEOUT = 1205;
     private static final Set<Integer> OUT_OF_TIME = Set.of(1969, 3024);
     private static final int TRANSACTION_EXPIRED = 8229;
+    private static final Set<Integer> MISSING_TABLE = Set.of(1049, 1146);
 
     private static final Set<Integer> DENIED = Set.of(1044, 1142, 1143, 1227, 1370, 8121);
 
@@ -96,6 +97,11 @@ public final class ServerError extends StopException {
     /** Whether a query has reached the limit of {@link Flavor#withTimeLimit}. */
     public boolean ranOutOfTime() {
         return OUT_OF_TIME.contains(code);
+    }
+
+    /** Whether a table or its database does not exist. */
+    public boolean lacksTable() {
+        return MISSING_TABLE.contains(code);
     }
 
     /** Whether the account lacks a privilege. */

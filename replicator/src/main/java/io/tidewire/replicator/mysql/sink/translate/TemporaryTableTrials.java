@@ -11,12 +11,10 @@ import io.tidewire.replicator.mysql.flavor.SqlModes;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 
 /** Tries a definition as a temporary table, which no other session sees. Without the privilege for that, trials succeed. */
 record TemporaryTableTrials(Flavor source, Session target) implements TargetDialect.Trials {
     private static final int KEY_TOO_LONG = 1071;
-    private static final Set<Integer> MISSING_SEQUENCE = Set.of(1049, 1146);
 
     @Override
     public TargetDialect.Trial run(SourceStatement origin, List<String> elements) {
@@ -34,7 +32,7 @@ record TemporaryTableTrials(Flavor source, Session target) implements TargetDial
         } catch (ServerError e) {
             if (e.refusesSql()) {
                 refusal = Optional.of(e);
-            } else if (!e.denied() && !MISSING_SEQUENCE.contains(e.code())) {
+            } else if (!e.denied() && !e.lacksTable()) {
                 target.restoreSettings();
                 throw e;
             }
