@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.tidewire.e2e.support.Bank;
 import io.tidewire.e2e.support.Load;
 import io.tidewire.e2e.support.Log;
+import io.tidewire.e2e.support.Meddler;
 import io.tidewire.e2e.support.Route;
 import io.tidewire.e2e.support.Task;
 import io.tidewire.e2e.support.Tidewire;
@@ -223,6 +224,37 @@ FROM seq_0_to_2 a, seq_0_to_4 b, seq_0_to_4 c;
                     .containsPattern("\\[#+-+] \\d+% [\\d,]+ of about [\\d,]+ rows, [\\d,]+ a second, 0:00:0\\d left")
                     .doesNotContainPattern("left\033\\[\\?7h[^\r]");
             assertThat(result.out()).startsWith("Caught up").hasLineCount(1);
+            task.assertEqual();
+        }
+    }
+
+    @ParameterizedTest
+    @CsvSource({"MARIADB_TO_MARIADB", "MARIADB_TO_TIDB"})
+    void aCopyThatIsKilledBetweenARenameAndItsRecordGoesOn(Route route) throws Exception {
+        try (Task task = route.newTask()) {
+            task.onSource("""
+                    CREATE TABLE t (id INT PRIMARY KEY, pad VARCHAR(50));
+                    INSERT INTO t SELECT n, REPEAT('x', 50) FROM %s;
+                    """.formatted(numbers(9000)));
+            interrupt(task);
+            task.onSource("""
+                    CREATE TABLE late (id INT PRIMARY KEY);
+                    INSERT INTO late VALUES (1);
+                    RENAME TABLE late TO renamed;
+                    """);
+            try (Meddler link = new Meddler(route.target())) {
+                link.cutAt("\\*/ RENAME", true);
+                try (JavaProcess replicator =
+                        Tidewire.start(task.arguments("replicate", task.source.url(), link.url()))) {
+                    Tidewire.await(replicator, link::hasCut);
+                }
+            }
+            while (task.target
+                    .rows("SHOW TABLES FROM " + task.database + " LIKE 'renamed'")
+                    .isEmpty()) {
+                Thread.sleep(20);
+            }
+            task.catchUp();
             task.assertEqual();
         }
     }

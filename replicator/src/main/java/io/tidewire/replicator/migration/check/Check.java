@@ -278,7 +278,6 @@ public final class Check {
     }
 
     private void checkTables(List<String> databases, List<Entry> entries, boolean copies, Survey survey) {
-
         entries.stream()
                 .filter(Entry::lacksTransactions)
                 .map(Entry::name)
@@ -292,8 +291,13 @@ public final class Check {
                 .filter(name -> task.equals(owners.get(name)))
                 .map(TableName::inLowerCase)
                 .collect(Collectors.toSet());
+        // Once a copy has begun, a table that the task does not own yet may be the work of a DDL that it has still to
+        // record.
+        boolean hasBegun = stored.flatMap(StoredTask::copiedAt).isPresent();
         NameConflicts conflicts = new NameConflicts(
-                to, name -> ours.contains(name.inLowerCase()), name -> Optional.ofNullable(owners.get(name)));
+                to,
+                name -> hasBegun || ours.contains(name.inLowerCase()),
+                name -> Optional.ofNullable(owners.get(name)));
         Map<Entry, TableName> names = new LinkedHashMap<>();
         entries.forEach(entry -> findings.passes(() -> names.put(entry, router.onTarget(entry.name()))));
         findings.passes(() -> conflicts.requireDistinct(databases));
