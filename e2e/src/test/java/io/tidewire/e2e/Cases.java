@@ -82,6 +82,9 @@ abstract class Cases {
     }
 
     private static boolean takes(Route route, String text) {
+        if (text.contains("-- only into another kind") && route.sourceKind() == route.targetKind()) {
+            return false;
+        }
         return !text.contains("-- needs: ")
                 || text.contains("-- needs: " + route.sourceKind().name().toLowerCase(Locale.ROOT));
     }
