@@ -46,7 +46,8 @@ record SourceFence(Router router, Session from, Session to, String task) {
 
     private Optional<String> replicaProblem() {
         from.doing("asking whether it is a replica");
-        for (Map<String, String> status : channels().orElse(List.of())) {
+        Optional<List<Map<String, String>>> channels = channels();
+        for (Map<String, String> status : channels.orElse(List.of())) {
             UnaryOperator<String> field = name -> status.getOrDefault(
                     name, status.getOrDefault(name.replace("Slave", "Replica").replace("Master", "Source"), ""));
             if (!field.apply("Slave_IO_Running").equals("Yes")
@@ -62,7 +63,7 @@ record SourceFence(Router router, Session from, Session to, String task) {
                         "the source is a replica that lags behind its primary. Let it catch up, and run this again.");
             }
         }
-        return channels().isEmpty() && ReplicaState.of(from).role() != ReplicaState.Role.NONE
+        return channels.isEmpty() && ReplicaState.of(from).role() != ReplicaState.Role.NONE
                 ? Optional.of(
                         "the source is or has been a replica, and this account cannot see whether it lags. Grant it SLAVE MONITOR.")
                 : Optional.empty();

@@ -65,7 +65,8 @@ final class ExpressionComparison {
                                 .text())
                         .body()
                 : shown;
-        boolean alike = withoutQualifiers(view.body()).equals(withoutQualifiers(held))
+        Set<String> databases = servers.targetDatabases();
+        boolean alike = withoutQualifiers(view.body(), databases).equals(withoutQualifiers(held, databases))
                 || (servers.router.routes().isEmpty() && printAlike(entry.name().database(), view.body(), held));
         return alike
                 ? Optional.empty()
@@ -78,10 +79,9 @@ final class ExpressionComparison {
     }
 
     /** Servers differ in whether they name the view's own database. */
-    private List<String> withoutQualifiers(String query) {
+    private static List<String> withoutQualifiers(String query, Set<String> databases) {
         List<String> words = new ArrayList<>();
         List<String> all = Expression.words(query);
-        Set<String> databases = servers.targetDatabases();
         for (int i = 0; i < all.size(); i++) {
             if (databases.contains(all.get(i))
                     && i + 1 < all.size()

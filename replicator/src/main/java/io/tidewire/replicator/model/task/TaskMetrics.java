@@ -120,7 +120,6 @@ public final class TaskMetrics {
         return ddl;
     }
 
-    /** Records what holds a copy up, in sentences, or the empty string if nothing does. */
     public void found(List<Finding> latest) {
         findings = latest;
     }
@@ -129,6 +128,7 @@ public final class TaskMetrics {
         return findings;
     }
 
+    /** Records what holds a copy up, in sentences, or the empty string if nothing does. */
     public void waitsFor(String reason) {
         waitsFor = reason;
     }
