@@ -7,6 +7,7 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.tidewire.e2e.support.Bank;
 import io.tidewire.e2e.support.Load;
+import io.tidewire.e2e.support.Meddler;
 import io.tidewire.e2e.support.Route;
 import io.tidewire.e2e.support.Task;
 import io.tidewire.e2e.support.Tidewire;
@@ -441,6 +442,37 @@ NULL | RDS keeps no binlog
             } finally {
                 task.source.execute("SET sql_log_bin = 0", "DROP PROCEDURE mysql.rds_show_configuration");
             }
+        }
+    }
+
+    @Test
+    void anEarlyMysql8ThatUsesXaIsNotCopiedByAnAccountThatCannotWaitForItsCommits() throws Exception {
+        assumeTrue(Servers.hasOldMysql(), "It needs MySQL 8.0.20. Set " + Servers.OLD_MYSQL + " to its mysqld.");
+        try (Server source = Servers.startOldMysql();
+                Task task = new Task(source, Route.MARIADB_TO_MARIADB.target(), "early_xa")) {
+            String reader = task.limitedSourceUrl();
+            task.onSource("CREATE TABLE t (id INT PRIMARY KEY);");
+            task.catchUpBetween(reader, task.targetUrl);
+            task.startOver();
+            task.onSource("XA START 'a';\nINSERT INTO t VALUES (1);\nXA END 'a';\nXA PREPARE 'a';\nXA COMMIT 'a';");
+            assertThatThrownBy(() -> task.catchUpBetween(reader, task.targetUrl))
+                    .hasMessageContaining("GRANT XA_RECOVER_ADMIN");
+            source.execute("GRANT XA_RECOVER_ADMIN ON *.* TO early_xa_reader");
+            task.catchUpBetween(reader, task.targetUrl);
+            task.assertEqual();
+        }
+    }
+
+    @Test
+    void aComparisonDoesNotScanWithoutItsLifelineAfterAnErrorOfTheSource() throws Exception {
+        try (Task task = Route.MARIADB_TO_MARIADB.newTask();
+                Meddler link = new Meddler(task.source)) {
+            task.onSource(Bank.TABLES);
+            task.catchUp();
+            link.failAt("GET_LOCK\\('tidewire-reads", 1041, "Out of memory");
+            Tidewire.Result verify = Tidewire.run(task.arguments("verify", link.url(), task.targetUrl));
+            assertThat(link.failuresLeft()).isZero();
+            assertThat(verify.err() + verify.out()).contains("Out of memory");
         }
     }
 }

@@ -17,6 +17,7 @@ public final class Lifeline {
     private static final Duration TIMEOUT = Duration.ofSeconds(3);
 
     private static final Duration RENEW_EVERY = Duration.ofMillis(500);
+    private static final int NOT_SUPPORTED = 1235;
     private static final String PREFIX = "tidewire-reads-";
 
     private final ReadSession holder;
@@ -55,7 +56,11 @@ public final class Lifeline {
                 return session.execute("DO 0");
             });
         } catch (ServerError e) {
-            refused = true; // Galera has no named locks.
+            // Galera has no named locks. After any other error, a query must not run unguarded.
+            if (e.code() != NOT_SUPPORTED && !e.answer().contains("GET_LOCK")) {
+                throw e;
+            }
+            refused = true;
         }
         sinceRenewal.restart();
     }

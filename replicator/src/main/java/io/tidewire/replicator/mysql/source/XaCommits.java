@@ -3,12 +3,15 @@ package io.tidewire.replicator.mysql.source;
 import io.tidewire.replicator.model.api.ChangeSource;
 import io.tidewire.replicator.model.change.Position;
 import io.tidewire.replicator.mysql.client.Catalog;
+import io.tidewire.replicator.mysql.client.Grants;
 import io.tidewire.replicator.mysql.client.ReadSession;
 import io.tidewire.replicator.mysql.client.Session;
 import io.tidewire.replicator.mysql.flavor.Quirk;
 import io.tidewire.replicator.mysql.flavor.ResultRow;
 import io.tidewire.replicator.mysql.source.binlog.XaSearch;
 import io.tidewire.replicator.stop.RetryException;
+import io.tidewire.replicator.stop.StopCode;
+import io.tidewire.replicator.stop.StopException;
 import io.tidewire.replicator.support.Clock;
 import io.tidewire.replicator.support.Stopwatch;
 import java.time.Duration;
@@ -71,7 +74,19 @@ final class XaCommits {
     }
 
     private Set<String> listed() {
-        return control.use(session -> new Catalog(session).preparedXids().orElse(Set.of()));
+        return control.use(session -> new Catalog(session).preparedXids().orElseGet(() -> noneUnlessUsed(session)));
+    }
+
+    /** An account that may not run XA RECOVER can still see whether the server has ever begun an XA COMMIT. */
+    private static Set<String> noneUnlessUsed(Session source) {
+        if (source.row("SHOW GLOBAL STATUS LIKE 'Com\\_xa\\_commit'").number(1) > 0) {
+            throw new StopException(
+                    StopCode.ACCESS_DENIED,
+                    "Applications use XA on " + source.peer()
+                            + ", whose release can log an XA COMMIT before a snapshot shows it. To wait for such commits, run: GRANT XA_RECOVER_ADMIN ON *.* TO "
+                            + new Grants(source).account());
+        }
+        return Set.of();
     }
 
     private Position searchStart(Position end) {
