@@ -234,4 +234,16 @@ class CutoverTest {
                             "statement:sql_calc_found_rows: WordPress", "SET GLOBAL tidb_enable_noop_functions = ON;");
         }
     }
+
+    @Test
+    void aViewThatIsBrokenOnlyOnTheTargetIsAFinding() throws Exception {
+        try (Task task = Route.MARIADB_TO_TIDB.newTask()) {
+            task.onSource(
+                    "CREATE TABLE t (id INT PRIMARY KEY, s TEXT);\nCREATE VIEW v AS SELECT s FROM t ORDER BY id;");
+            task.catchUp();
+            task.onTarget("ALTER TABLE t RENAME COLUMN s TO other;");
+            assertThat(task.check(task.source.url(), task.targetUrl, "--json").blocking())
+                    .contains("view-missing:" + task.database + ".v", "view-order:" + task.database + ".v");
+        }
+    }
 }

@@ -69,7 +69,16 @@ final class TableChecks {
     /** Adds the findings of a first copy to a survey. */
     void forecast(Survey survey, Estimates estimates) {
         try {
-            new Forecast(survey, source.parser(), dialect, new RowSearch(from, table -> {}), estimates)
+            new Forecast(
+                            survey,
+                            source.parser(),
+                            dialect,
+                            new RowSearch(
+                                    from,
+                                    table -> findings.warn(
+                                            "The search of " + table.name()
+                                                    + " for keys that collide or lose their parent on the target ran out of time. The copy and tidewire cutover find them.")),
+                            estimates)
                     .add(tables, designs, views);
         } catch (RetryException e) {
             if (!from.threw(e)) {

@@ -79,7 +79,7 @@ record IdCounters(StatementParser parser, Session from, Session to) {
         return Optional.empty();
     }
 
-    /** SETVAL never moves a sequence back. */
+    /** SETVAL never moves a sequence back. One that has cycled needs nothing, as each of its changes has created it anew. */
     private void raiseSequence(TableName name, TableName held) {
         from.doing("reading the sequence " + name);
         ResultRow state = from.row("SELECT next_not_cached_value, increment, cycle_count FROM " + name.quoted());

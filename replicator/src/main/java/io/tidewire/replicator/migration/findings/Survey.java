@@ -23,7 +23,7 @@ import java.util.Set;
 /** Finds how applications would behave differently on the target, from what both servers have now. It writes nothing. */
 public final class Survey {
     /** A table or view has just been dropped or changed, or a view has lost its table or its definer. */
-    private static final Set<Integer> GONE = Set.of(1049, 1054, 1146, 1356, 1449);
+    static final Set<Integer> GONE = Set.of(1049, 1054, 1146, 1356, 1449);
 
     private final StatementParser parser;
     private final Router router;

@@ -15,6 +15,7 @@ import io.tidewire.replicator.model.schema.Table;
 import io.tidewire.replicator.model.schema.TableName;
 import io.tidewire.replicator.model.task.Finding;
 import io.tidewire.replicator.mysql.client.Catalog;
+import io.tidewire.replicator.mysql.client.ServerError;
 import io.tidewire.replicator.mysql.client.Session;
 import io.tidewire.replicator.mysql.flavor.Quirk;
 import io.tidewire.replicator.mysql.flavor.ResultRow;
@@ -62,7 +63,15 @@ record ViewFindings(StatementParser parser, TargetDialect dialect, Session from,
                     || (!view.invoker() && !shown.definer().equals(view.definer()))) {
                 found.add(rights(name, definition));
             }
-            found.addAll(letterCase(name, held.name()));
+            try {
+                found.addAll(letterCase(name, held.name()));
+            } catch (ServerError e) {
+                if (!to.threw(e) || !Survey.GONE.contains(e.code())) {
+                    throw e;
+                }
+                found.add(Consequence.VIEW_MISSING.of(
+                        name, "reading it on the target fails with " + e.answer(), "Create it again on the target."));
+            }
         });
         return found;
     }
