@@ -29,6 +29,7 @@
   </modules>
 
   <properties>
+    <forkCount>3</forkCount>
     <maven.compiler.release>17</maven.compiler.release>
     <test.timeout>5 m</test.timeout>
     <test.leaks>disabled</test.leaks>
@@ -234,7 +235,7 @@
         <artifactId>maven-surefire-plugin</artifactId>
         <version>3.5.4</version>
         <configuration>
-          <forkCount>3</forkCount>
+          <forkCount>${forkCount}</forkCount>
           <runOrder>alphabetical</runOrder>
           <!-- A zone, locale and charset that no test server has, so that leaning on a default shows.
                The optimizing compiler would take more time from the servers than it gives back. -->

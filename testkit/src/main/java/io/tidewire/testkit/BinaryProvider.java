@@ -57,11 +57,20 @@ record BinaryProvider(ServerKind kind, Path binary, Map<String, String> environm
 
     @Override
     public Instance start(String zone, List<String> options) throws IOException {
+        return start(zone, options, Optional.empty());
+    }
+
+    /** Starts a TiDB node for the cluster of a running PD. */
+    Instance startNode(String pd, List<String> settings) throws IOException {
+        return start("Asia/Kathmandu", settings, Optional.of(pd));
+    }
+
+    private Instance start(String zone, List<String> options, Optional<String> pd) throws IOException {
         Path folder = Files.createTempDirectory("tidewire-");
         try {
             int port = Servers.freePort();
             ProcessBuilder server = command(
-                            kind == ServerKind.TIDB ? tidb(folder, port, options) : mysql(folder, port, options))
+                            kind == ServerKind.TIDB ? tidb(folder, port, options, pd) : mysql(folder, port, options))
                     .directory(folder.toFile())
                     .redirectErrorStream(true)
                     .redirectOutput(ProcessBuilder.Redirect.appendTo(
@@ -74,7 +83,7 @@ record BinaryProvider(ServerKind kind, Path binary, Map<String, String> environm
         }
     }
 
-    private List<String> tidb(Path folder, int port, List<String> settings) throws IOException {
+    private List<String> tidb(Path folder, int port, List<String> settings, Optional<String> pd) throws IOException {
         Path config = Files.writeString(
                 folder.resolve("tidb.toml"),
                 "tmp-storage-path = '" + folder + "/spill'\n" + String.join("\n", settings));
@@ -85,7 +94,9 @@ record BinaryProvider(ServerKind kind, Path binary, Map<String, String> environm
                 "-P=" + port,
                 "-status-host=127.0.0.1",
                 "-status=" + Servers.freePort(),
-                "-path=" + folder.resolve("data"),
+                "-advertise-address=127.0.0.1",
+                "-store=" + (pd.isPresent() ? "tikv" : "unistore"),
+                "-path=" + pd.orElse(folder.resolve("data").toString()),
                 "-socket=" + folder.resolve("socket"),
                 "-temp-dir=" + folder.resolve("tmp"),
                 "-log-slow-query=" + folder.resolve("slow"),
@@ -177,6 +188,11 @@ record BinaryProvider(ServerKind kind, Path binary, Map<String, String> environm
         public void crash() throws IOException {
             process().destroyForcibly().onExit().join();
             latest.set(command.start());
+        }
+
+        @Override
+        public void signal(String name) throws IOException {
+            Programs.signal(process().pid(), name);
         }
 
         @Override

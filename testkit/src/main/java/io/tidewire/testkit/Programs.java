@@ -36,6 +36,11 @@ public final class Programs {
         return output;
     }
 
+    /** Sends a process a signal, such as STOP or CONT. */
+    public static void signal(long pid, String name) throws IOException {
+        run(new ProcessBuilder("sh", "-c", "kill -" + name + " " + pid));
+    }
+
     static String tail(String output) {
         return output.substring(Math.max(0, output.length() - 1500)).strip();
     }

@@ -20,6 +20,11 @@ interface Provider {
             throw new IOException("only a server that is a process of this machine can be crashed");
         }
 
+        /** Sends the server's process a signal, such as STOP. */
+        default void signal(String name) throws IOException {
+            throw new IOException("only a server that is a process of this machine takes signals");
+        }
+
         /** Stops the server and deletes its data. */
         void destroy();
     }

@@ -36,7 +36,7 @@ public final class Server implements AutoCloseable {
     private void secure() throws IOException {
         long deadline = System.nanoTime() + START_LIMIT.toNanos();
         while (true) {
-            try (Connection connection = connect(port(), "");
+            try (Connection connection = connect(host(), port(), "");
                     Statement statement = connection.createStatement()) {
                 for (List<String> account : rows(statement, "SELECT host FROM mysql.user WHERE user = 'root'")) {
                     statement.execute("ALTER USER 'root'@'" + account.get(0) + "' IDENTIFIED BY '" + password + "'");
@@ -107,12 +107,12 @@ public final class Server implements AutoCloseable {
 
     /** A utf8mb4 connection as root, with the server's own session settings. */
     public Connection connect() throws SQLException {
-        return connect(port(), password);
+        return connect(host(), port(), password);
     }
 
-    private Connection connect(int port, String rootPassword) throws SQLException {
+    static Connection connect(String host, int port, String rootPassword) throws SQLException {
         return DriverManager.getConnection(
-                "jdbc:mysql://" + host() + ":" + port + "/?sslMode=DISABLED&allowPublicKeyRetrieval=true"
+                "jdbc:mysql://" + host + ":" + port + "/?sslMode=DISABLED&allowPublicKeyRetrieval=true"
                         + "&characterEncoding=UTF-8&jdbcCompliantTruncation=false&tinyInt1isBit=false"
                         + "&yearIsDateType=false&connectionTimeZone=UTC",
                 "root",
@@ -147,7 +147,7 @@ public final class Server implements AutoCloseable {
         return rows(query).get(0).get(0);
     }
 
-    private static List<List<String>> rows(Statement statement, String query) throws SQLException {
+    static List<List<String>> rows(Statement statement, String query) throws SQLException {
         List<List<String>> rows = new ArrayList<>();
         try (ResultSet result = statement.executeQuery(query)) {
             while (result.next()) {

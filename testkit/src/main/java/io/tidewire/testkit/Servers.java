@@ -21,7 +21,7 @@ public final class Servers {
     private Servers() {}
 
     public static boolean available(ServerKind kind) {
-        return provider(kind).isPresent();
+        return provider(kind).isPresent() || (kind == ServerKind.TIDB && TidbCluster.isNamed());
     }
 
     /** Whether that kind runs as a process of this machine, so that it can read its files and see its addresses. */
@@ -43,6 +43,13 @@ public final class Servers {
      */
     public static Server start(ServerKind kind, String zone, String... options) {
         return start(provider(kind).orElseThrow(() -> new NoServerException(howToGet(kind))), kind, zone, options);
+    }
+
+    /** Like {@link #start}, for a server that all tests of a JVM share. A {@link TidbCluster} takes the place of a single TiDB. */
+    public static Server startShared(ServerKind kind, String zone, String... options) {
+        return kind == ServerKind.TIDB && TidbCluster.isNamed()
+                ? TidbCluster.get().server()
+                : start(kind, zone, options);
     }
 
     /** Whether {@link #startOldMysql} can work. */

@@ -15,6 +15,7 @@ import java.util.Queue;
 import java.util.concurrent.Callable;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import java.util.regex.Pattern;
 
@@ -24,6 +25,7 @@ public final class Meddler implements AutoCloseable {
 
     private final ServerSocket listener = new ServerSocket(0, 50, InetAddress.getLoopbackAddress());
     private final Server server;
+    private volatile BiConsumer<Socket, String> onRequest = (connection, text) -> {};
     private final AtomicReference<Cut> cut = new AtomicReference<>();
     private volatile Consumer<byte[]> onReply = payload -> {};
 
@@ -34,11 +36,16 @@ public final class Meddler implements AutoCloseable {
     private record Failure(Pattern statement, int code, String message) {}
 
     public Meddler(Server server) throws IOException {
+        this(server, server.port());
+    }
+
+    /** In front of one node of a cluster. */
+    public Meddler(Server server, int port) throws IOException {
         this.server = server;
         inBackground(() -> {
             while (true) {
                 Socket client = listener.accept();
-                Socket backend = new Socket(server.host(), server.port());
+                Socket backend = new Socket(server.host(), port);
                 inBackground(() -> relay(client, backend, true));
                 inBackground(() -> relay(backend, client, false));
             }
@@ -47,6 +54,15 @@ public final class Meddler implements AutoCloseable {
 
     public String url() {
         return server.urlThrough(listener.getLocalPort());
+    }
+
+    public int port() {
+        return listener.getLocalPort();
+    }
+
+    /** Shows the consumer each packet from a client, with its connection, before the server gets it. */
+    public void watchRequests(BiConsumer<Socket, String> watcher) {
+        onRequest = watcher;
     }
 
     /** Lets the consumer change each packet from the server. */
@@ -110,6 +126,9 @@ public final class Meddler implements AutoCloseable {
                     withdrawTls(payload);
                 }
 
+                if (fromClient) {
+                    onRequest.accept(from, new String(payload, ISO_8859_1));
+                }
                 Optional<Failure> failure = fromClient ? takeFailure(payload) : Optional.empty();
                 if (failure.isPresent()) {
                     answer(from, failure.get());

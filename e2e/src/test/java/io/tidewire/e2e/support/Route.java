@@ -74,7 +74,7 @@ public enum Route {
 
         synchronized Server server() {
             if (server == null) {
-                server = Servers.start(kind, zone, options);
+                server = Servers.startShared(kind, zone, options);
                 proxy = proxyFor(server, 0);
             }
             return server;

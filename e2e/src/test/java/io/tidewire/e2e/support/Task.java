@@ -60,9 +60,17 @@ public final class Task implements AutoCloseable {
     Task(Server source, Server target, String targetUrl, String database) {
         this.source = source;
         this.target = target;
-        this.targetUrl = targetUrl;
+        this.targetUrl = loggingIn(targetUrl, database);
         this.database = database;
         source.execute("CREATE DATABASE IF NOT EXISTS " + database + " CHARACTER SET utf8mb4");
+        if (PageAccounts.EVERYWHERE) {
+            PageAccounts.createOnSource(source, database);
+            PageAccounts.createOnTarget(target, database);
+        }
+    }
+
+    private static String loggingIn(String rootUrl, String database) {
+        return PageAccounts.EVERYWHERE ? PageAccounts.loggingIn(rootUrl, database) : rootUrl;
     }
 
     /** From now on, a run in this JVM spreads even a few transactions over lanes. */
@@ -107,7 +115,7 @@ public final class Task implements AutoCloseable {
     public Tidewire.Result cutover(String... options) throws InterruptedException {
         return order(
                 "cutover",
-                Stream.concat(Stream.of("--source", source.url()), Stream.of(options))
+                Stream.concat(Stream.of("--source", loggingIn(source.url(), database)), Stream.of(options))
                         .toArray(String[]::new));
     }
 
@@ -171,8 +179,8 @@ public final class Task implements AutoCloseable {
     /** A replicator for this JVM, which runs until it has caught up. */
     public Replicator replicator(String sourceUrl, String targetUrl, String... excludedTables) {
         return new Replicator(new TaskSpec(
-                ServerUrl.parse(sourceUrl),
-                ServerUrl.parse(targetUrl),
+                ServerUrl.parse(loggingIn(sourceUrl, database)),
+                ServerUrl.parse(loggingIn(targetUrl, database)),
                 database,
                 selection(excludedTables),
                 rules,
@@ -205,8 +213,14 @@ public final class Task implements AutoCloseable {
 
     /** The arguments of a tidewire command for this task. */
     public List<String> arguments(String command, String sourceUrl, String targetUrl) {
-        List<String> arguments =
-                new ArrayList<>(List.of(command, "--source", sourceUrl, "--target", targetUrl, "--include", database));
+        List<String> arguments = new ArrayList<>(List.of(
+                command,
+                "--source",
+                loggingIn(sourceUrl, database),
+                "--target",
+                loggingIn(targetUrl, database),
+                "--include",
+                database));
         if (command.equals("replicate")) {
             arguments.addAll(List.of("--include", database + "_2", "--task", database));
         }
@@ -298,7 +312,11 @@ public final class Task implements AutoCloseable {
         List<String> report = new ArrayList<>();
         try {
             Verifier.verify(
-                    new Verifier.Job(ServerUrl.parse(source.url()), ServerUrl.parse(targetUrl), selection(), rules),
+                    new Verifier.Job(
+                            ServerUrl.parse(loggingIn(source.url(), database)),
+                            ServerUrl.parse(targetUrl),
+                            selection(),
+                            rules),
                     report::add);
         } catch (InterruptedException e) {
             throw new IllegalStateException(e);
