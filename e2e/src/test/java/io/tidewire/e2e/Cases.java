@@ -91,10 +91,11 @@ abstract class Cases {
 
     /**
      * What a file of lines "routes | case | words" says of a case, or null. The routes are a regular expression over the route's name
-     * and the source's version, such as MYSQL_TO_TIDB@5.7.20.
+     * and the versions of source and target, such as MYSQL_TO_TIDB@5.7.20 into 8.0.11-TiDB-v7.5.0.
      */
     private static String listed(String file, Route route, String name) throws IOException {
-        String key = route + "@" + route.orSkip().source().version();
+        String key = route + "@" + route.orSkip().source().version() + " into "
+                + route.target().version();
         return Files.readAllLines(CASES.resolve(file)).stream()
                 .filter(line -> !line.startsWith("#"))
                 .map(line -> line.split(" +\\| "))

@@ -7,18 +7,22 @@ import io.tidewire.e2e.support.Bank;
 import io.tidewire.e2e.support.ChaosWorkload;
 import io.tidewire.e2e.support.DdlLog;
 import io.tidewire.e2e.support.FaultyLink;
+import io.tidewire.e2e.support.PageAccounts;
 import io.tidewire.e2e.support.Task;
 import io.tidewire.e2e.support.Tidewire;
 import io.tidewire.testkit.JavaProcess;
 import io.tidewire.testkit.Server;
 import io.tidewire.testkit.ServerKind;
 import io.tidewire.testkit.Servers;
+import io.tidewire.testkit.TidbCluster;
+import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.time.OffsetDateTime;
+import java.util.ArrayList;
 import java.util.Collections;
 import java.util.EnumMap;
 import java.util.List;
@@ -47,6 +51,8 @@ class ChaosTest {
         CUT_TARGET(7),
         FREEZE_SOURCE(2),
         FREEZE_TARGET(3),
+        /** On a single server, this freezes the link instead. */
+        FREEZE_NODE(2),
         HANG_SOURCE(0),
         HANG_TARGET(0);
 
@@ -66,6 +72,7 @@ class ChaosTest {
     private final ReentrantLock sourceUp = new ReentrantLock(true);
     private final AtomicBoolean done = new AtomicBoolean();
     private final StringBuilder log = new StringBuilder();
+    private TidbCluster cluster;
     private Task task;
     private FaultyLink toSource;
     private FaultyLink toTarget;
@@ -84,10 +91,12 @@ class ChaosTest {
         assumeTrue(
                 Servers.isLocal(kind) && Servers.isLocal(from),
                 () -> Servers.howToGet(kind) + " Only a local process can be crashed.");
+        cluster = kind == ServerKind.TIDB && TidbCluster.hasOwnNodes() ? TidbCluster.get() : null;
         try (Server source = Servers.start(from, "UTC");
-                Server target = Servers.startToCrash(kind);
+                Server single = cluster == null ? Servers.startToCrash(kind) : null;
                 FaultyLink sourceLink = new FaultyLink(source.host(), source.port());
-                FaultyLink targetLink = new FaultyLink(target.host(), proxyPort)) {
+                FaultyLink targetLink = new FaultyLink("127.0.0.1", proxyPort)) {
+            Server target = cluster == null ? single : cluster.server();
             toSource = sourceLink;
             toTarget = targetLink;
             task = new Task(source, target, "chaos");
@@ -206,6 +215,7 @@ class ChaosTest {
             case CUT_TARGET -> toTarget.cut();
             case FREEZE_SOURCE -> toSource.freeze(random.nextInt(3000));
             case FREEZE_TARGET -> toTarget.freeze(random.nextInt(3000));
+            case FREEZE_NODE -> freezeNode();
             case HANG_SOURCE, HANG_TARGET -> {
                 int seen = replicator.err().length();
                 // Between two attempts, there is no connection to hang.
@@ -220,11 +230,27 @@ class ChaosTest {
         }
     }
 
+    /** One freeze in three outlasts the node's row locks and the replicator's patience. */
+    private void freezeNode() throws IOException, InterruptedException {
+        if (cluster == null) {
+            toTarget.freeze(random.nextInt(1000));
+            return;
+        }
+        int node = random.nextInt(cluster.addresses().size());
+        cluster.signal(node, "STOP");
+        try {
+            Thread.sleep(random.nextInt(3) == 0 ? 35_000 : random.nextInt(5000));
+        } finally {
+            cluster.signal(node, "CONT");
+        }
+    }
+
     private void killQueries() throws SQLException {
         try (Connection connection = task.target.connect();
                 Statement sql = connection.createStatement()) {
             for (List<String> session :
-                    task.target.rows("SELECT ID FROM information_schema.PROCESSLIST WHERE USER = 'root'")) {
+                    task.target.rows("SELECT ID FROM information_schema." + (cluster == null ? "" : "CLUSTER_")
+                            + "PROCESSLIST WHERE USER IN ('root', '" + PageAccounts.name("chaos") + "')")) {
                 try {
                     sql.execute("KILL QUERY " + session.get(0));
                 } catch (SQLException e) {
@@ -237,12 +263,12 @@ class ChaosTest {
     }
 
     private void startProxy() throws InterruptedException {
-        proxy = Tidewire.start(List.of(
-                "proxy",
-                "--listen",
-                "127.0.0.1:" + proxyPort,
-                "--backend",
-                task.target.host() + ":" + task.target.port()));
+        List<String> arguments = new ArrayList<>(List.of("proxy", "--listen", "127.0.0.1:" + proxyPort));
+        (cluster != null && random.nextBoolean()
+                        ? cluster.addresses()
+                        : List.of(task.target.host() + ":" + task.target.port()))
+                .forEach(backend -> arguments.addAll(List.of("--backend", backend)));
+        proxy = Tidewire.start(arguments);
         Tidewire.await(proxy, () -> proxy.err().contains(":" + proxyPort));
     }
 

@@ -21,6 +21,7 @@ import java.util.Map;
 import java.util.Random;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.Test;
@@ -211,8 +212,16 @@ class DdlOnceTest {
                     task.target.execute("KILL "
                             + task.target.value(
                                     "SELECT ID FROM information_schema.PROCESSLIST WHERE INFO LIKE '/* tidewire%'"));
-                    Tidewire.await(replicator, () -> replicator.err().contains("is paused"));
-                    admin(task, "RESUME", job);
+                    // On some releases, the KILL cancels the paused job.
+                    Supplier<String> state = () ->
+                            task.target.value("SELECT STATE FROM information_schema.DDL_JOBS WHERE JOB_ID = " + job);
+                    Tidewire.await(
+                            replicator,
+                            () -> replicator.err().contains("is paused")
+                                    || state.get().matches("cancelled|rollback done"));
+                    if (state.get().equals("paused")) {
+                        admin(task, "RESUME", job);
+                    }
                 }
                 assertOnce(task, replicator);
             }

@@ -139,7 +139,7 @@ public final class StatusServer implements AutoCloseable {
         return new Task(
                 replicator.settings().task(),
                 replicator.settings().source().address().toString(),
-                replicator.settings().target().address().toString(),
+                replicator.settings().target().hosts(),
                 metrics.phase().toString(),
                 metrics.isReady(),
                 metrics.position(),

@@ -38,6 +38,9 @@ public record ServerSettings(
     /** Returns the URL with its password and TLS. A password file wins over the URL, and the URL over the variable. */
     public ServerUrl bind(Values values) {
         ServerUrl server = values.get(url).server();
+        if (server.addresses().size() > 1 && !url.key().equals("target")) {
+            throw new UsageException(url.flag() + " takes one host. Only --target may name several.");
+        }
         String password = values.find(passwordFile)
                 .map(ServerSettings::readPassword)
                 .orElse(server.password().isEmpty() ? values.variable(passwordVariable) : server.password());

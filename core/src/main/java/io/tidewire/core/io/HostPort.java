@@ -1,5 +1,6 @@
 package io.tidewire.core.io;
 
+import java.util.Locale;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -38,6 +39,18 @@ public final class HostPort {
 
     public int port() {
         return port;
+    }
+
+    @Override
+    public boolean equals(Object other) {
+        return other instanceof HostPort
+                && host.equalsIgnoreCase(((HostPort) other).host)
+                && port == ((HostPort) other).port;
+    }
+
+    @Override
+    public int hashCode() {
+        return host.toLowerCase(Locale.ROOT).hashCode() * 31 + port;
     }
 
     @Override

@@ -134,10 +134,9 @@ final class Definitions {
                             instant.find() ? "'" + instant.group(1) : byDefault(type, cut ? "?" : column.get(4), extra),
                             traits));
         }
-        for (List<String> part : rows(
-                sql,
-                "SELECT index_name, non_unique, index_type, column_name, sub_part FROM information_schema.statistics"
-                        + where + " ORDER BY seq_in_index")) {
+        for (List<String> row : rows(sql, "SHOW INDEX FROM `" + database + "`.`" + table.replace("`", "``") + "`")) {
+            // Name, non-unique, type, column and prefix. Up to 8.1, TiDB's information_schema has no prefixes.
+            List<String> part = Stream.of(2, 1, 10, 4, 7).map(row::get).toList();
             String name = table + "." + part.get(0);
             String column = part.get(3) == null || part.get(3).equals("NULL") ? EXPRESSION : part.get(3);
             String kindOfIndex = part.get(2).matches("FULLTEXT|SPATIAL")
@@ -157,8 +156,12 @@ final class Definitions {
             indexBytes.merge(name, 4 * Long.parseLong(length), Long::sum);
         }
 
+        // Where no key is enforced, as on TiDB 6.5, each is marked so and is a finding.
+        boolean inert = rows(sql, "SHOW GLOBAL VARIABLES LIKE 'tidb_enable_foreign_key'")
+                .toString()
+                .contains("OFF");
         FOREIGN_KEY
-                .matcher(shown)
+                .matcher(inert ? shown.replace(" /* FOREIGN KEY INVALID */", "") : shown)
                 .results()
                 .forEach(key -> foreignKeys.add((table + " " + key.group(1) + " to "
                                 + Objects.toString(key.group(2), "`" + database + "`.") + key.group(3) + key.group(4)
@@ -270,10 +273,15 @@ final class Definitions {
                 && (collationKept
                         ? held.collation().equals(original.collation())
                         : held.collation().matches("(utf8mb4|" + (recoded ? "" : charset) + ")_.*")
-                                && pads(held.collation()) == pads(original.collation())
+                                && (pads(held.collation()) == pads(original.collation()) || hasOnlyPaddingCollations())
                                 && (held.collation().endsWith("_ci")
                                                 == original.collation().endsWith("_ci")
                                         || (mayCollide && held.collation().endsWith("_bin"))));
+    }
+
+    /** As TiDB before 7.4. */
+    private boolean hasOnlyPaddingCollations() {
+        return collations.stream().allMatch(Definitions::pads);
     }
 
     private static boolean pads(String collation) {

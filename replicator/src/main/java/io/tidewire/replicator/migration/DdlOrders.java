@@ -51,7 +51,7 @@ public record DdlOrders(Session target, String task) {
     }
 
     private String order(Consumer<DdlJournal.Attempt> change) {
-        target.execute("BEGIN");
+        target.begin();
         // Fail the next commit of a replicator that has just started, so that it reads the journal again.
         SqlStateStore.fenceOff(target, task);
         DdlJournal.Attempt attempt = new DdlJournal(target, task)

@@ -48,7 +48,7 @@ public final class RecopyOrder {
         TableRows tableRows = new TableRows(target, task.name());
         // Tables that a foreign key joins can change their collation only in one copy, so the task has to see all at
         // once.
-        target.execute("BEGIN");
+        target.begin();
         tables.forEach(
                 table -> tableRows.requestRecopy(onTarget(task, table), new RecopyRequest("an operator asked for it")));
         target.execute("COMMIT");

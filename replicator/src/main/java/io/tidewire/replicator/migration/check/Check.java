@@ -124,7 +124,9 @@ public final class Check {
     }
 
     private CheckReport run() {
-        if (!findings.passes(() -> SourceChecks.requireOtherServer(from, to))) {
+        TargetHosts hosts = new TargetHosts(to, findings);
+        if (!findings.passes(hosts::requireSupportedRelease)
+                || !findings.passes(() -> SourceChecks.requireOtherServer(from, to))) {
             return findings;
         }
         boolean logs = findings.passes(() -> SourceChecks.requireBinlog(from))
@@ -145,6 +147,7 @@ public final class Check {
                 .toList()
                 .forEach(databases::add);
         boolean readsState = checkTarget(databases) && findings.passes(() -> stored = StoredTasks.find(to, task));
+        findings.passes(() -> hosts.requireOneCluster(stored.isEmpty()));
         stored.ifPresent(found -> findings.passes(() -> found.requireRoutes(router.routes())));
         if (logs) {
             checkBinlog();

@@ -281,7 +281,8 @@ final class TableFindings {
                         Consequence.FOREIGN_KEY,
                         key.name(),
                         "tidb_enable_foreign_key is off",
-                        "Turn it on, and run tidewire recopy --table " + Remedies.quoted(name) + ".");
+                        "Turn it on, which takes TiDB 6.6 or later, and run tidewire recopy --table "
+                                + Remedies.quoted(name) + ".");
             } else if (target.keys("FOREIGN").stream()
                     .noneMatch(other -> other.columns().equals(key.columns()))) {
                 add(

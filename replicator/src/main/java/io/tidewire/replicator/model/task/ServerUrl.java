@@ -1,16 +1,23 @@
 package io.tidewire.replicator.model.task;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.joining;
 
 import io.tidewire.core.io.HostPort;
 import java.net.URLDecoder;
+import java.util.List;
+import java.util.stream.Stream;
 
-/** Where a server is and how to log in. Neither its text form nor a parse error shows the password. */
-public record ServerUrl(HostPort address, String user, String password, Tls tls) {
+/**
+ * Where a server is and how to log in. Neither its text form nor a parse error shows the password.
+ *
+ * @param addresses one, or those of several nodes of a TiDB cluster
+ */
+public record ServerUrl(List<HostPort> addresses, String user, String password, Tls tls) {
     private static final String SCHEME = "mysql://";
 
     /**
-     * Parses {@code mysql://user[:password]@host[:port]}. The user and password may use percent-escapes.
+     * Parses {@code mysql://user[:password]@host[:port][,host[:port]]...}. The user and password may use percent-escapes.
      *
      * @throws IllegalArgumentException saying what is wrong
      */
@@ -31,7 +38,11 @@ public record ServerUrl(HostPort address, String user, String password, Tls tls)
         String user = unescape(login[0]);
         String password = login.length == 2 ? unescape(login[1]) : "";
         try {
-            return new ServerUrl(HostPort.parse(address, 3306), user, password, Tls.PREFERRED);
+            List<HostPort> hosts = Stream.of(address.split(",", -1))
+                    .map(host -> HostPort.parse(host.strip(), 3306))
+                    .distinct()
+                    .toList();
+            return new ServerUrl(hosts, user, password, Tls.PREFERRED);
         } catch (IllegalArgumentException e) {
             throw malformed(String.valueOf(e.getMessage()));
         }
@@ -51,15 +62,30 @@ public record ServerUrl(HostPort address, String user, String password, Tls tls)
     }
 
     public ServerUrl withPassword(String other) {
-        return new ServerUrl(address, user, other, tls);
+        return new ServerUrl(addresses, user, other, tls);
     }
 
     public ServerUrl withTls(Tls other) {
-        return new ServerUrl(address, user, password, other);
+        return new ServerUrl(addresses, user, password, other);
+    }
+
+    /** The same login at one of the addresses. */
+    public ServerUrl at(HostPort address) {
+        return new ServerUrl(List.of(address), user, password, tls);
+    }
+
+    /** The first address, which is the only one of a source. */
+    public HostPort address() {
+        return addresses.get(0);
+    }
+
+    /** All addresses, as the URL has them. */
+    public String hosts() {
+        return addresses.stream().map(HostPort::toString).collect(joining(","));
     }
 
     @Override
     public String toString() {
-        return SCHEME + user + "@" + address;
+        return SCHEME + user + "@" + hosts();
     }
 }

@@ -2,7 +2,9 @@ package io.tidewire.replicator.mysql.client;
 
 import io.tidewire.replicator.model.schema.TableName;
 import io.tidewire.replicator.mysql.flavor.ResultRow;
+import io.tidewire.replicator.stop.RetryException;
 import java.math.BigInteger;
+import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
@@ -10,6 +12,9 @@ import java.util.stream.Stream;
 /** Names the sessions that keep a statement from getting a lock. It never quotes their statements, which may hold data. */
 public record Blockers(Session session) {
     private static final int MOST_NAMED = 3;
+
+    /** A dead node of a cluster would hold up the queries for 41 s. */
+    private static final Duration LOOKUP_LIMIT = Duration.ofSeconds(1);
 
     /**
      * The sessions that hold a table's metadata lock, oldest first. Where the server does not record that, or the account may not
@@ -22,19 +27,26 @@ public record Blockers(Session session) {
         Optional<List<ResultRow>> holders = session.flavor()
                 .lockHoldersQuery()
                 .filter(query -> !table.name().isEmpty())
-                .flatMap(query -> ifAllowed(query, table.database().isEmpty() ? "%" : table.database(), table.name()));
+                .flatMap(query -> ifAllowed(
+                        session.flavor().withTimeLimit(query, LOOKUP_LIMIT),
+                        table.database().isEmpty() ? "%" : table.database(),
+                        table.name()));
         List<String> ids = holders.orElseGet(() -> candidates(table, seconds)).stream()
                 .filter(row -> !row.isNull(0))
                 .map(row -> new BigInteger(row.text(0)).toString())
                 .toList();
         return ids.isEmpty()
                 ? List.of()
-                : session
-                        .query("SELECT ID, USER, HOST, COMMAND, TIME FROM information_schema."
-                                + session.flavor().processList()
-                                + " WHERE ID IN (" + String.join(",", ids) + ") AND ID <> CONNECTION_ID()"
-                                + " AND IFNULL(INFO, '') NOT LIKE '/* tidewire %' ORDER BY TIME DESC LIMIT "
-                                + MOST_NAMED)
+                : ifAllowed(session.flavor()
+                                .withTimeLimit(
+                                        "SELECT ID, USER, HOST, COMMAND, TIME FROM information_schema."
+                                                + session.flavor().processList()
+                                                + " WHERE ID IN (" + String.join(",", ids)
+                                                + ") AND ID <> CONNECTION_ID()"
+                                                + " AND IFNULL(INFO, '') NOT LIKE '/* tidewire %' ORDER BY TIME DESC LIMIT "
+                                                + MOST_NAMED,
+                                        LOOKUP_LIMIT))
+                        .orElse(List.of())
                         .stream()
                         .map(row -> (holders.isPresent() ? "" : "probably ") + "session " + row.text(0) + " of "
                                 + row.text(1) + " at " + row.text(2)
@@ -59,6 +71,11 @@ public record Blockers(Session session) {
         try {
             return Optional.of(session.query(query, parameters));
         } catch (ServerError e) {
+            return Optional.empty();
+        } catch (RetryException e) {
+            if (!ServerError.isTimeLimit(e)) {
+                throw e;
+            }
             return Optional.empty();
         }
     }

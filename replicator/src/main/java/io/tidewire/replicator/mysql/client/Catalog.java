@@ -1,6 +1,7 @@
 package io.tidewire.replicator.mysql.client;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.util.Objects.requireNonNull;
 
 import io.tidewire.replicator.model.change.Position;
 import io.tidewire.replicator.model.change.SourceSettings;
@@ -18,6 +19,7 @@ import io.tidewire.replicator.model.schema.Sql;
 import io.tidewire.replicator.model.schema.Table;
 import io.tidewire.replicator.model.schema.TableName;
 import io.tidewire.replicator.mysql.flavor.Flavor;
+import io.tidewire.replicator.mysql.flavor.Quirk;
 import io.tidewire.replicator.mysql.flavor.ResultRow;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -30,6 +32,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Function;
+import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
 
 /** Reads what databases and tables a server has now. */
@@ -212,18 +215,38 @@ public record Catalog(Session session) {
 
     public List<Index> indexes(TableName name) {
         Map<String, Index> indexes = new TreeMap<>();
-        for (ResultRow row : session.query(
-                "SELECT INDEX_NAME, NON_UNIQUE, INDEX_TYPE, COLUMN_NAME, SUB_PART FROM information_schema.STATISTICS"
-                        + OF_TABLE + " ORDER BY SEQ_IN_INDEX",
-                name.database(),
-                name.name())) {
+        for (Map<String, String> part : indexParts(name)) {
+            UnaryOperator<String> cell = column -> requireNonNull(part.get(column));
             Index index = indexes.computeIfAbsent(
-                    row.text(0),
-                    key -> new Index(key, row.number(1) == 0, new ArrayList<>(), new ArrayList<>(), row.text(2)));
-            index.columns().add(row.text(3));
-            index.prefixes().add(row.number(4));
+                    cell.apply("Key_name"),
+                    key -> new Index(
+                            key,
+                            cell.apply("Non_unique").equals("0"),
+                            new ArrayList<>(),
+                            new ArrayList<>(),
+                            cell.apply("Index_type")));
+            index.columns().add(cell.apply("Column_name"));
+            index.prefixes().add(Long.parseLong("0" + cell.apply("Sub_part")));
         }
         return List.copyOf(indexes.values());
+    }
+
+    private List<Map<String, String>> indexParts(TableName name) {
+        if (!session.flavor().has(Quirk.STATISTICS_LACK_PREFIXES)) {
+            return session.queryByName(
+                    "SELECT INDEX_NAME Key_name, NON_UNIQUE Non_unique, INDEX_TYPE Index_type, COLUMN_NAME Column_name, SUB_PART Sub_part"
+                            + " FROM information_schema.STATISTICS" + OF_TABLE + " ORDER BY SEQ_IN_INDEX",
+                    name.database(),
+                    name.name());
+        }
+        try {
+            return session.queryByName("SHOW INDEX FROM " + name.quoted());
+        } catch (ServerError e) {
+            if (e.lacksTable()) {
+                return List.of();
+            }
+            throw e;
+        }
     }
 
     public boolean hasRows(TableName name) {

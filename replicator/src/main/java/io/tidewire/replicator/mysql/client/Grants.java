@@ -13,8 +13,10 @@ import java.util.regex.Pattern;
 
 /** An account's database-level privileges, from SHOW GRANTS. Probing them would write, and TiDB hides the lack of some. */
 public final class Grants {
+    /** TiDB 6.5 quotes no name. */
     private static final Pattern GRANT =
-            Pattern.compile("GRANT (.+?) ON (\\*|`(?:[^`]|``)+`|\\w+)\\.\\* TO .*", Pattern.DOTALL);
+            Pattern.compile("GRANT (.+?) ON (`(?:[^`]|``)+`|[^`]+?)\\.\\* TO .*", Pattern.DOTALL);
+
     private static final int WITHOUT_GRANT_TABLES = 1290;
 
     private record Grant(Set<String> privileges, Pattern databases) {}
@@ -37,9 +39,10 @@ public final class Grants {
     private void add(String line) {
         Matcher grant = GRANT.matcher(line);
         if (grant.matches()) {
-            String like = grant.group(2).equals("*")
-                    ? "%"
-                    : new Tokens(grant.group(2), Syntax.DEFAULT).next().value();
+            String name = grant.group(2);
+            String like = name.startsWith("`")
+                    ? new Tokens(name, Syntax.DEFAULT).next().value()
+                    : name.equals("*") ? "%" : name;
             grants.add(new Grant(Set.copyOf(List.of(grant.group(1).split(", ?", -1))), pattern(like)));
         }
     }

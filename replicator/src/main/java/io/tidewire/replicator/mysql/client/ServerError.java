@@ -16,6 +16,7 @@ public final class ServerError extends StopException {
     private static final int LOGIN_DENIED = 1045;
     private static final int LOCK_WAIT_TIMEOUT = 1205;
     private static final Set<Integer> OUT_OF_TIME = Set.of(1969, 3024);
+    private static final int INTERRUPTED = 1317;
     private static final int TRANSACTION_EXPIRED = 8229;
     private static final Set<Integer> MISSING_TABLE = Set.of(1049, 1146);
 
@@ -92,6 +93,15 @@ public final class ServerError extends StopException {
     /** Whether a statement has waited for a lock for as long as the session allows. */
     public static boolean isLockWait(RetryException failure) {
         return failure.getCause() instanceof SQLException error && error.getErrorCode() == LOCK_WAIT_TIMEOUT;
+    }
+
+    /** Like {@link #ranOutOfTime}, for any failure. Older TiDB reports a query that its limit has ended as interrupted. */
+    static boolean isTimeLimit(RuntimeException failure) {
+        return failure.getCause() instanceof SQLException error
+                && (OUT_OF_TIME.contains(error.getErrorCode())
+                        || error.getErrorCode() == INTERRUPTED
+                        || (error.getErrorCode() == UNKNOWN_ERROR
+                                && String.valueOf(error.getMessage()).contains("context")));
     }
 
     /** Whether a query has reached the limit of {@link Flavor#withTimeLimit}. */

@@ -1,7 +1,6 @@
 package io.tidewire.replicator.mysql.client;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
-import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.toMap;
 
 import com.mysql.cj.NativeSession;
@@ -14,7 +13,6 @@ import com.mysql.cj.protocol.a.result.OkPacket;
 import io.tidewire.core.deadlock.Inquiry;
 import io.tidewire.core.io.HostPort;
 import io.tidewire.core.io.LinkFailure;
-import io.tidewire.replicator.model.schema.Sql;
 import io.tidewire.replicator.model.task.ServerUrl;
 import io.tidewire.replicator.mysql.flavor.Flavor;
 import io.tidewire.replicator.mysql.flavor.Queries;
@@ -63,33 +61,13 @@ public final class Session implements Queries, AutoCloseable {
 
     private static final int MORE_RESULTS = 0x0008;
 
-    /** The session variables that every session sets, as SQL values. */
-    private static final Map<String, String> SETTINGS = Map.ofEntries(
-            Map.entry("character_set_client", "utf8mb4"),
-            Map.entry("collation_connection", "utf8mb4_general_ci"),
-            Map.entry("time_zone", "'+00:00'"),
-            Map.entry("sql_mode", Sql.text(SQL_MODE)),
-            Map.entry("autocommit", "1"),
-            Map.entry("completion_type", "0"),
-            Map.entry("sql_notes", "1"),
-            Map.entry("sql_quote_show_create", "1"),
-            Map.entry("show_gipk_in_create_table_and_information_schema", "1"),
-            Map.entry("sql_select_limit", "18446744073709551615"),
-            Map.entry("sql_big_selects", "1"),
-            Map.entry("sql_safe_updates", "0"),
-            Map.entry("sql_auto_is_null", "0"),
-            Map.entry("max_statement_time", "0"),
-            Map.entry("max_execution_time", "0"),
-            Map.entry("idle_transaction_timeout", "0"),
-            Map.entry("net_write_timeout", "86400"),
-            Map.entry("wait_timeout", "86400"));
-
-    private final String peer;
+    private String peer = "";
+    private HostPort address;
     private final ServerUrl url;
     private long id;
     private final Connection connection;
     private final Flavor flavor;
-    private final Map<String, String> defaults = new LinkedHashMap<>();
+    private final SessionSettings settings = new SessionSettings(this);
     private String phase = LOGGING_IN;
     private int timeoutMillis = LOGIN_TIMEOUT_MILLIS;
     private volatile @Nullable Call pending;
@@ -111,14 +89,18 @@ public final class Session implements Queries, AutoCloseable {
     /** Logs in to the server that has the given role, such as "source" or "target". */
     public Session(String role, ServerUrl url) {
         this.url = url;
-        peer = "the " + role + " " + url.address();
-        connection = call(() -> DriverManager.getConnection("jdbc:mysql://" + url.address() + "/", properties(url)));
+        address = url.address();
+        connection = HostChoice.connect(url.addresses(), host -> {
+            address = host;
+            peer = "the " + role + " " + host;
+            return call(() -> DriverManager.getConnection("jdbc:mysql://" + host + "/", properties(url)));
+        });
         try {
             id = call(() -> connection.unwrap(JdbcConnection.class).getSession().getThreadId());
             flavor = Flavor.of(query("SHOW SESSION VARIABLES").stream()
                     .collect(toMap(row -> row.text(0), row -> row.text(1), (first, second) -> second)));
             maxPacket = Integer.parseInt(variable("max_allowed_packet"));
-            keep(SETTINGS, flavor.sessionSettings());
+            keep(SessionSettings.COMMON, flavor.sessionSettings());
             setReadTimeout(0);
         } catch (RuntimeException e) {
             close();
@@ -149,11 +131,12 @@ public final class Session implements Queries, AutoCloseable {
 
     /** Sets session variables to SQL values that {@link #restoreSettings} returns to. Skips variables that the server lacks. */
     @SafeVarargs
-    public final void keep(Map<String, String>... settings) {
-        for (Map<String, String> some : settings) {
-            defaults.putAll(some);
+    public final void keep(Map<String, String>... groups) {
+        Map<String, String> all = new LinkedHashMap<>();
+        for (Map<String, String> group : groups) {
+            all.putAll(group);
         }
-        restoreSettings();
+        settings.keep(all);
     }
 
     /** Applies the settings for writing rows. They include every variable that a DDL takes over from the source's session. */
@@ -174,15 +157,17 @@ public final class Session implements Queries, AutoCloseable {
     }
 
     public void restoreSettings() {
-        set(defaults);
+        settings.restore();
     }
 
     /** Sets those of the session variables that this server has, to SQL values. */
     public void set(Map<String, String> values) {
-        execute(values.entrySet().stream()
-                .filter(entry -> flavor.hasVariable(entry.getKey()))
-                .map(entry -> "@@SESSION." + entry.getKey() + "=" + entry.getValue())
-                .collect(joining(",", "SET ", "")));
+        settings.set(values);
+    }
+
+    /** Starts a transaction whose writes lock their rows at once. */
+    public void begin() {
+        execute(flavor.begin());
     }
 
     /** A timeout of 0 means no timeout. */
@@ -219,8 +204,13 @@ public final class Session implements Queries, AutoCloseable {
         phase = what;
     }
 
+    public ServerUrl url() {
+        return url;
+    }
+
+    /** The one of the URL's hosts that this session is connected to. */
     public HostPort address() {
-        return url.address();
+        return address;
     }
 
     /** Such as "the source db1:3306". */
@@ -252,16 +242,16 @@ public final class Session implements Queries, AutoCloseable {
         });
     }
 
-    /** Runs a DDL that is meant to run again. A proxy would take it for a retry, so it gets a unique comment. */
+    /** Runs a DDL that is meant to run again. A proxy would take it for a retry, so it gets a unique marker. */
     public void executeAfresh(String sql) {
         execute("/* tidewire " + UUID.randomUUID() + " */ " + sql);
     }
 
     /** Like {@link #query}, for a result whose columns differ between releases. Each row maps column names to text. */
-    public List<Map<String, String>> queryByName(String sql) {
+    public List<Map<String, String>> queryByName(String sql, Object... parameters) {
         return call(() -> {
             List<Map<String, String>> rows = new ArrayList<>();
-            try (Statement statement = run(sql, new Object[0])) {
+            try (Statement statement = run(sql, parameters)) {
                 ResultSet result = statement.getResultSet();
                 List<String> names = new ArrayList<>();
                 for (int i = 1; i <= result.getMetaData().getColumnCount(); i++) {
@@ -416,6 +406,7 @@ public final class Session implements Queries, AutoCloseable {
         if (code != 0 || !broken) {
             return ServerError.of(peer, phase, code, error);
         }
+        HostChoice.failed(address);
         String message = LinkFailure.describe(peer, phase, error, elapsed, timeoutMillis);
         return new RetryException(
                 phase.equals(LOGGING_IN) ? message : message + " The statement may still be running.", error);

@@ -51,6 +51,11 @@ public enum Feature {
     ROW_ALIAS,
     /** A session's character sets, lc_time_names and explicit_defaults_for_timestamp can be set to match a DDL's session. */
     DDL_SESSION_SETTINGS,
+    /**
+     * Several SQL nodes share the data, and one can die or freeze while the others run. A named lock is an open transaction there,
+     * which expires unnoticed and holds back garbage collection.
+     */
+    SEVERAL_NODES,
     /** DDL runs as a job, which outlives its session and is listed in information_schema.DDL_JOBS. */
     DDL_JOBS,
     /** Deadlocks are listed in a table of information_schema, and not in InnoDB's status. */

@@ -42,7 +42,7 @@ public abstract class Flavor {
 
     /** Recognizes a server by what SHOW VARIABLES prints. */
     public static Flavor of(Map<String, String> variables) {
-        if (variables.containsKey("tidb_txn_mode")) {
+        if (variables.containsKey("tidb_snapshot")) {
             return new Tidb(variables);
         }
         return variables.containsKey("gtid_domain_id") ? new Mariadb(variables) : new Mysql(variables);
@@ -115,6 +115,16 @@ public abstract class Flavor {
     /** The additional session variables that a session needs to write rows and run DDL. */
     public Map<String, String> writerSettings() {
         return Map.of("default_storage_engine", "InnoDB");
+    }
+
+    /** Starts a transaction whose writes lock their rows at once. */
+    public String begin() {
+        return "BEGIN";
+    }
+
+    /** Why Tidewire cannot work with the server's release, as a sentence that names it. */
+    public Optional<String> unsupportedRelease(Queries server) {
+        return Optional.empty();
     }
 
     /** The table of information_schema that lists the sessions of all nodes. */

@@ -66,6 +66,14 @@ public enum Quirk {
 
     // Targets: DDL
 
+    /**
+     * Up to 8.5, each job that an account may not see shifts the QUERY column of DDL_JOBS by one row. No variable tells the releases
+     * that have the fix from those that lack it.
+     */
+    HIDDEN_JOBS_SHIFT_QUERIES,
+    /** Up to 8.1, information_schema.STATISTICS has no prefix lengths, and reads every table. SHOW INDEX has neither fault. */
+    STATISTICS_LACK_PREFIXES,
+
     /** A default is kept as UTF-8 text, which is parsed again at each read of a row that is older than its column. */
     DEFAULT_KEPT_AS_TEXT,
     /**
@@ -112,6 +120,8 @@ public enum Quirk {
      * of several tables can bind a key to the wrong parent (pingcap/tidb#70087), and can even undo the rename of a child.
      */
     RENAME_BREAKS_FOREIGN_KEYS,
+    /** After a RENAME TABLE of several tables that moves one to another database, old names can still resolve to a moved table. */
+    RENAME_OF_SEVERAL_LEAVES_OLD_NAMES,
     /** Row ids and AUTO_INCREMENT start at 1 again if one statement renames a table and then moves it to another database. */
     RENAME_RESETS_ROW_IDS
 }

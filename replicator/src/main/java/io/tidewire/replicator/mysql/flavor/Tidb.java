@@ -4,13 +4,21 @@ import io.tidewire.replicator.model.schema.Column;
 import io.tidewire.replicator.model.schema.TableName;
 import java.util.Map;
 import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 
 /** TiDB, which can be only a target. */
 final class Tidb extends Flavor {
+    /** The first release with metadata locks and with several changes in one ALTER. */
+    private static final int OLDEST = 605;
+
+    private static final Pattern RELEASE = Pattern.compile("Release Version: v(([1-9]\\d*)\\.(\\d+)\\S*)");
+
     Tidb(Map<String, String> variables) {
         super("TiDB", variables);
         add(Feature.NATIVE_JSON, Feature.SEQUENCES, Feature.UNENFORCED_CHECKS);
-        add(Feature.DDL_JOBS, Feature.DEADLOCKS_TABLE, Feature.ENTRY_SIZE_LIMIT);
+        add(Quirk.HIDDEN_JOBS_SHIFT_QUERIES, Quirk.STATISTICS_LACK_PREFIXES);
+        add(Feature.SEVERAL_NODES, Feature.DDL_JOBS, Feature.DEADLOCKS_TABLE, Feature.ENTRY_SIZE_LIMIT);
         addIf(variable("tidb_enable_check_constraint").equals("ON"), Feature.CHECK_CONSTRAINTS);
         addIf(variable("tidb_enable_foreign_key").equals("ON"), Feature.FOREIGN_KEYS);
         add(Quirk.TEXT_STORED_AS_UTF8, Quirk.LATIN1_NOT_CONVERTED, Quirk.TABLE_CHARSET_FIXED);
@@ -25,6 +33,8 @@ final class Tidb extends Flavor {
                 Quirk.OWN_JSON_KEY_ORDER,
                 Quirk.IGNORES_OR_REFUSES_CLAUSES);
         add(Quirk.CAST_TO_TEXT_DIFFERS, Quirk.VIEWS_ARE_PLAIN_QUERIES, Quirk.COMPUTES_DIFFERENTLY);
+        // This variable came with 7.5. The server-version setting can hide the release itself.
+        addIf(!hasVariable("tidb_enable_async_merge_global_stats"), Quirk.RENAME_OF_SEVERAL_LEAVES_OLD_NAMES);
         add(Quirk.RENAME_BREAKS_FOREIGN_KEYS, Quirk.RENAME_RESETS_ROW_IDS, Quirk.CHECK_NAMES_SHARED_BY_DATABASE);
     }
 
@@ -37,13 +47,22 @@ final class Tidb extends Flavor {
     /** With these settings a duplicate key fails the statement that causes it, and an AUTO_RANDOM column takes the source's ids. */
     @Override
     public Map<String, String> writerSettings() {
-        return Map.of(
-                "tidb_txn_mode",
-                "'pessimistic'",
-                "tidb_constraint_check_in_place_pessimistic",
-                "1",
-                "allow_auto_random_explicit_insert",
-                "1");
+        return Map.of("tidb_constraint_check_in_place_pessimistic", "1", "allow_auto_random_explicit_insert", "1");
+    }
+
+    /** TiDB Cloud lets no session set tidb_txn_mode. */
+    @Override
+    public String begin() {
+        return "BEGIN PESSIMISTIC";
+    }
+
+    /** The server-version setting can replace VERSION() with any text, so this asks for the build's own. */
+    @Override
+    public Optional<String> unsupportedRelease(Queries server) {
+        Matcher release = RELEASE.matcher(server.row("SELECT TIDB_VERSION()").text(0));
+        return release.find() && Integer.parseInt(release.group(2)) * 100 + Integer.parseInt(release.group(3)) < OLDEST
+                ? Optional.of("It is TiDB " + release.group(1) + ", and Tidewire needs TiDB 6.5 or later.")
+                : Optional.empty();
     }
 
     @Override

@@ -17,21 +17,38 @@ import io.tidewire.replicator.model.task.TaskMetrics;
 import io.tidewire.replicator.model.task.TaskSpec;
 import io.tidewire.replicator.mysql.client.Session;
 import io.tidewire.replicator.mysql.client.SourceServer;
+import io.tidewire.replicator.mysql.flavor.Feature;
+import io.tidewire.replicator.mysql.sink.ddl.DdlJobs;
 import io.tidewire.replicator.mysql.sink.rows.WriterPool;
+import io.tidewire.replicator.mysql.sink.state.ClusterLease;
 import io.tidewire.replicator.mysql.sink.state.ComparisonLog;
+import io.tidewire.replicator.mysql.sink.state.NamedLock;
 import io.tidewire.replicator.mysql.sink.state.SqlStateStore;
 import io.tidewire.replicator.mysql.sink.state.StatusRow;
 import io.tidewire.replicator.mysql.sink.state.StoredTasks;
+import io.tidewire.replicator.mysql.sink.state.TaskLock;
 import io.tidewire.replicator.support.Clock;
+import io.tidewire.replicator.support.Stopwatch;
+import java.time.Duration;
+import java.util.HashSet;
 import java.util.Map;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import org.slf4j.event.Level;
 
 /** A MySQL, MariaDB or TiDB server that holds both a task's tables and its state. */
 public final class SqlDestination implements Destination {
+    private static final Logger LOG = LoggerFactory.getLogger(SqlDestination.class);
+
+    /** A killed session usually lets go of the task sooner, which is not worth a line in the log. */
+    private static final Duration QUIET_WAIT = Duration.ofSeconds(2);
+
     private final TaskSpec spec;
     private final Supplier<SourceServer> sourceServer;
     private final Function<ComparisonLog, Audit> audits;
@@ -68,7 +85,14 @@ public final class SqlDestination implements Destination {
         Session session = sessions.open();
         try {
             sessions.endOthers(session);
-            SqlStateStore store = new SqlStateStore(session, spec.task(), () -> whileWaiting(session, whileDraining));
+            Set<TaskLock.Wait> seen = new HashSet<>();
+            Stopwatch waited = clock.stopwatch();
+            SqlStateStore store = new SqlStateStore(session, spec.task(), lockOn(session), wait -> {
+                whileWaiting(session, whileDraining);
+                if (waited.hasRun(QUIET_WAIT) && seen.add(wait)) {
+                    report(wait);
+                }
+            });
             draining = false;
             if (metrics.phase() == Phase.STANDBY) {
                 metrics.enter(Phase.STARTING);
@@ -78,6 +102,26 @@ public final class SqlDestination implements Destination {
         } catch (RuntimeException | InterruptedException e) {
             session.close();
             throw e;
+        }
+    }
+
+    private TaskLock lockOn(Session session) {
+        return session.flavor().has(Feature.SEVERAL_NODES)
+                ? new ClusterLease(
+                        session,
+                        spec.task(),
+                        sessions::identityOf,
+                        sessions::hasOpened,
+                        new DdlJobs(session)::isQueued,
+                        clock)
+                : new NamedLock(session, spec.task());
+    }
+
+    private void report(TaskLock.Wait wait) {
+        String message = "Waiting for task " + spec.task() + ": " + wait.reason();
+        LOG.atLevel(wait.isRoutine() ? Level.INFO : Level.WARN).log("{}", message);
+        if (!wait.isRoutine()) {
+            metrics.failed(message);
         }
     }
 

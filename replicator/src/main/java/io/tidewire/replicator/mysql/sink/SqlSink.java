@@ -62,6 +62,7 @@ final class SqlSink implements Sink, AutoCloseable {
     private final WriterPool writers;
     private final CascadeGraph cascades;
     private final ParallelBatches batches;
+    private final DdlRunner runner;
     private final DdlApplier ddl;
     private final IndexBuilds indexes;
     private final TableSwap swap;
@@ -89,7 +90,7 @@ final class SqlSink implements Sink, AutoCloseable {
         TargetDialect dialect =
                 TargetDialect.of(server.flavor(), session, parser.router().rules());
         Translator translator = new Translator(session, dialect, new Zones(server, session), targets, tables);
-        DdlRunner runner = new DdlRunner(session, dialect, parser);
+        runner = new DdlRunner(session, store.lock(), dialect, parser);
         Views views = new Views(session, dialect, runner);
         Planner planner = new Planner(
                 dialect,
@@ -108,6 +109,7 @@ final class SqlSink implements Sink, AutoCloseable {
                 server,
                 parser.router(),
                 session,
+                store,
                 targets,
                 writers,
                 new TableCreator(
@@ -184,7 +186,7 @@ final class SqlSink implements Sink, AutoCloseable {
         for (ForeignKey key :
                 new Catalog(session).foreignKeys(table).stream().filter(test).toList()) {
             try {
-                session.executeAfresh("ALTER TABLE " + table.quoted() + " DROP FOREIGN KEY " + Sql.name(key.name()));
+                runner.run("ALTER TABLE " + table.quoted() + " DROP FOREIGN KEY " + Sql.name(key.name()));
             } catch (ServerError e) {
                 throw e.code() == NO_SUCH_KEY
                         ? new RetryException(e.getMessage(), e)

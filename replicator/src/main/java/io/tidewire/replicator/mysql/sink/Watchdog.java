@@ -1,5 +1,7 @@
 package io.tidewire.replicator.mysql.sink;
 
+import static java.util.Objects.requireNonNull;
+
 import io.tidewire.replicator.model.task.ServerUrl;
 import io.tidewire.replicator.model.task.TaskMetrics;
 import io.tidewire.replicator.mysql.client.Processes;
@@ -12,7 +14,9 @@ import io.tidewire.replicator.stop.StopException;
 import io.tidewire.replicator.support.Clock;
 import io.tidewire.replicator.support.Stopwatch;
 import java.time.Duration;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CopyOnWriteArrayList;
 import org.jspecify.annotations.Nullable;
@@ -102,7 +106,7 @@ public final class Watchdog implements AutoCloseable {
                 if (!open.isEmpty()) {
                     leases.beat(session(), open);
                 }
-                watched.forEach(this::checkConnection);
+                checkConnections();
             }
             if (writesStatus) {
                 StatusRow.write(session(), task, metrics);
@@ -130,20 +134,33 @@ public final class Watchdog implements AutoCloseable {
         return session;
     }
 
-    private void checkConnection(Watched writer) {
-        Session.Call call = writer.session.pending().orElse(null);
-        if (call == null
-                || !call.sinceSent().hasRun(HEARTBEAT)
-                || new Processes(session()).isWorking(writer.identity)) {
+    private void checkConnections() {
+        Map<Watched, Session.Call> slow = new HashMap<>();
+        for (Watched writer : watched) {
+            writer.session
+                    .pending()
+                    .filter(call -> call.sinceSent().hasRun(HEARTBEAT))
+                    .ifPresentOrElse(call -> slow.put(writer, call), writer.sinceWork::restart);
+        }
+        if (!slow.isEmpty()) {
+            Map<Processes.Identity, Processes.Presence> presences = new Processes(session())
+                    .of(slow.keySet().stream().map(writer -> writer.identity).toList());
+            slow.forEach((writer, call) -> check(writer, call, requireNonNull(presences.get(writer.identity))));
+        }
+    }
+
+    private static void check(Watched writer, Session.Call call, Processes.Presence presence) {
+        if (presence.isBusy()) {
             writer.sinceWork.restart();
             return;
         }
         Duration idle = writer.sinceWork.elapsed();
         if (idle.compareTo(LOST_AFTER.plusSeconds(call.bytes() / SLOWEST_BYTES_A_SECOND)) > 0
                 && writer.session.pending().equals(Optional.of(call))) {
-            writer.session.abandon(
-                    "the link hangs, as a second connection shows that the server has had no work from it for "
-                            + idle.toSeconds() + " s");
+            writer.session.abandon((presence == Processes.Presence.UNKNOWN
+                            ? "its TiDB node " + writer.identity.node() + " has not answered for "
+                            : "the link hangs, as a second connection shows that the server has had no work from it for ")
+                    + idle.toSeconds() + " s");
         }
     }
 

@@ -64,6 +64,9 @@ public final class SourceChecks {
 
     /** Addresses prove nothing behind a proxy, but a named lock is seen only on its own server. */
     public static void requireOtherServer(Session source, Session target) {
+        if (!source.flavor().has(Feature.BINLOG) || !source.flavor().isSameKind(target.flavor())) {
+            return;
+        }
         String lock = "tidewire-" + UUID.randomUUID();
         source.row("SELECT GET_LOCK(?, 0)", lock);
         if (target.row("SELECT IS_FREE_LOCK(?)", lock).number(0) == 0) {

@@ -13,15 +13,9 @@ public final class TestFlavors {
             "mysql", Map.of("version", "8.4.2"),
             "mysql9", Map.of("version", "9.1.0"),
             "mariadb", Map.of("version", "11.4.2-MariaDB", "gtid_domain_id", "0"),
-            "tidb", Map.of("version", "8.0.11-TiDB-v8.5.0", "tidb_txn_mode", "pessimistic"),
+            "tidb", Map.of("version", "8.0.11-TiDB-v8.5.0", "tidb_snapshot", ""),
             "tidb+checks",
-                    Map.of(
-                            "version",
-                            "8.0.11-TiDB-v8.5.0",
-                            "tidb_txn_mode",
-                            "pessimistic",
-                            "tidb_enable_check_constraint",
-                            "ON"));
+                    Map.of("version", "8.0.11-TiDB-v8.5.0", "tidb_snapshot", "", "tidb_enable_check_constraint", "ON"));
 
     private static final String EVERYWHERE =
             " utf8mb4_general_ci utf8mb4_bin utf8mb3_general_ci utf8mb3_bin latin1_bin gbk_chinese_ci gbk_bin binary";

@@ -171,6 +171,10 @@ final class DdlRecovery {
 
     /** Whether a statement that TiDB answered with an error has left a job that may still take effect, or already has. */
     boolean mayTakeEffect(SourceStatement statement, DdlJournal.Sending sending) {
+        if (!jobs.showsQueries()) {
+            return jobs.isUnfinished(sending.marker(), namesOf(statement))
+                    || examine(statement, sending) != Verdict.SEND_AGAIN;
+        }
         List<DdlJobs.Job> found = jobs.of(sending.marker());
         return !found.isEmpty()
                 && (!found.stream().allMatch(DdlJobs.Job::failed) || examine(statement, sending) != Verdict.SEND_AGAIN);
@@ -178,7 +182,7 @@ final class DdlRecovery {
 
     /** Waits until the earlier attempt can no longer run, and then examines the target. */
     Verdict judge(SourceStatement statement, DdlJournal.Sending sending) {
-        jobs.await(sending.marker());
+        jobs.await(sending.marker(), namesOf(statement));
         List<DdlJobs.Job> ended = jobs.of(sending.marker());
         if (ended.stream().anyMatch(DdlJobs.Job::succeeded)) {
             return ended.stream().allMatch(DdlJobs.Job::succeeded) ? Verdict.TOOK_EFFECT : Verdict.UNKNOWN;
@@ -188,6 +192,10 @@ final class DdlRecovery {
         boolean hasStages =
                 statement.kind() == StatementKind.ALTER_TABLE || statement.kind() == StatementKind.CHANGE_INDEX;
         return seen == Verdict.TOOK_EFFECT && hasStages && !ended.isEmpty() ? Verdict.UNKNOWN : seen;
+    }
+
+    private static List<TableName> namesOf(SourceStatement statement) {
+        return statement.isOnDatabase() ? List.of(TableName.ofDatabase(statement.namedDatabase())) : statement.tables();
     }
 
     private Verdict examine(SourceStatement statement, DdlJournal.Sending sending) {

@@ -14,16 +14,18 @@ import io.tidewire.replicator.mysql.client.Session;
 import io.tidewire.replicator.mysql.flavor.Feature;
 import io.tidewire.replicator.mysql.flavor.ResultRow;
 import io.tidewire.replicator.mysql.flavor.SqlModes;
+import io.tidewire.replicator.mysql.sink.state.TaskLock;
 import io.tidewire.replicator.mysql.sink.translate.TargetDialect;
 import java.math.BigDecimal;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Optional;
+import java.util.UUID;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Runs one DDL on the target under the settings of the source's session, for as long as it takes. */
-public record DdlRunner(Session session, TargetDialect dialect, StatementParser parser) {
+public record DdlRunner(Session session, TaskLock lock, TargetDialect dialect, StatementParser parser) {
     private static final Logger LOG = LoggerFactory.getLogger(DdlRunner.class);
 
     private static final int DEPRECATED_SYNTAX = 1681;
@@ -31,6 +33,16 @@ public record DdlRunner(Session session, TargetDialect dialect, StatementParser 
     /** {@code marker} is sent as a leading comment, by which the statement is found in the process list and in DDL_JOBS. */
     public void run(Step step, String marker) {
         run(step, parser.ours(""), marker);
+    }
+
+    /** Runs a statement of our own that no journal records. */
+    public void run(String sql) {
+        run(Step.of(sql), "tidewire " + UUID.randomUUID());
+    }
+
+    /** The same runner on another of the task's sessions. */
+    DdlRunner on(Session other) {
+        return new DdlRunner(other, lock, dialect, parser);
     }
 
     /** Runs one step of the plan for the source statement {@code original}. */
@@ -42,6 +54,10 @@ public record DdlRunner(Session session, TargetDialect dialect, StatementParser 
         boolean known = !origin.database().isEmpty()
                 && new Catalog(session).database(origin.database()).isPresent();
         session.execute("USE " + Sql.name(known ? origin.database() : "information_schema"));
+        lock.sendDdl(session, marker, () -> send(step, origin, marker));
+    }
+
+    private void send(Step step, SourceStatement origin, String marker) {
         Map<String, String> settings = settings(step, origin);
         byte[] sql = ("/* " + marker + " */ " + step.text()).getBytes(ISO_8859_1);
         try {

@@ -34,8 +34,7 @@ import org.slf4j.LoggerFactory;
 /**
  * Builds non-unique indexes on sessions of their own, so that rows go on arriving meanwhile. Such an index changes no row and
  * refuses none. A build starts like any DDL, and moves from the DDL journal to the {@link IndexJournal} only if it is slow. Its
- * session holds a named lock from before the build is journaled, so whoever gets that lock knows that nobody can still send the
- * statement. Only the task's thread may call it.
+ * session is {@linkplain TaskLock#reserveIndexBuild reserved} before the build is journaled. Only the task's thread may call it.
  */
 public final class IndexBuilds implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(IndexBuilds.class);
@@ -111,9 +110,7 @@ public final class IndexBuilds implements AutoCloseable {
 
     private void lock(Session session, TableName table) {
         session.doing("waiting for an earlier build of an index on " + table);
-        while (!SqlStateStore.tryLock(session, store.task() + "\0" + table)) {
-            LOG.debug("Another session may still build an index on {}", table);
-        }
+        store.lock().reserveIndexBuild(session, table);
     }
 
     /**
@@ -139,7 +136,7 @@ public final class IndexBuilds implements AutoCloseable {
 
     private Running start(IndexJournal.Build build, Session session) {
         return track(build, session, () -> {
-            new DdlRunner(session, runner.dialect(), runner.parser())
+            runner.on(session)
                     .run(
                             Step.borrowing(build.text()),
                             statementOf(build),

@@ -11,6 +11,7 @@ import io.tidewire.replicator.model.schema.Sql;
 import io.tidewire.replicator.model.schema.Table;
 import io.tidewire.replicator.model.schema.TableName;
 import io.tidewire.replicator.mysql.client.Catalog;
+import io.tidewire.replicator.mysql.flavor.Feature;
 import io.tidewire.replicator.mysql.flavor.Flavor;
 import io.tidewire.replicator.mysql.flavor.Quirk;
 import io.tidewire.replicator.mysql.sink.table.TargetTables;
@@ -21,7 +22,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.StringJoiner;
+import java.util.stream.Stream;
 
 /** Plans table renames, with extra steps that keep the target from corrupting foreign keys and row ids. */
 public record RenamePlanner(TargetTables targets, TaskTables tables, Catalog catalog, Flavor target) {
@@ -31,7 +32,7 @@ public record RenamePlanner(TargetTables targets, TaskTables tables, Catalog cat
         List<TableName> names = statement.tables();
         Set<TableName> present = new HashSet<>(tables.owned());
         Map<TableName, TableName> origins = new HashMap<>();
-        StringJoiner pairs = new StringJoiner(", ", "RENAME TABLE ", "").setEmptyValue("");
+        List<String> pairs = new ArrayList<>();
         List<TableName> sent = target.has(Quirk.RENAME_RESETS_ROW_IDS) ? movingAtOnce(names) : names;
         for (int i = 0; i < names.size(); i += 2) {
             TableName from = names.get(i);
@@ -53,18 +54,29 @@ public record RenamePlanner(TargetTables targets, TaskTables tables, Catalog cat
                 mappings.add(new Plan.MappingEntry(to, targets.mapping(from)));
             }
         }
-        Step step = new Step(
-                Table.encode(pairs.toString()),
-                false,
-                Step.UTC,
-                statement.settings().foreignKeyChecks());
-        return pairs.length() == 0 ? Plan.NOTHING : withoutKeys(Plan.of(List.of(step), mappings), names);
+        boolean oneByOne = target.has(Quirk.RENAME_OF_SEVERAL_LEAVES_OLD_NAMES)
+                && names.stream().map(TableName::database).distinct().count() > 1;
+        List<Step> steps = (oneByOne ? pairs : List.of(String.join(", ", pairs)))
+                .stream()
+                        .map(some -> new Step(
+                                Table.encode("RENAME TABLE " + some),
+                                false,
+                                Step.UTC,
+                                statement.settings().foreignKeyChecks()))
+                        .toList();
+        return pairs.isEmpty() ? Plan.NOTHING : withoutKeys(Plan.of(steps, mappings), names);
     }
 
     /** Completes the plan of an ALTER TABLE that may have a RENAME TO. */
     Plan alterTable(SourceStatement alter, Plan plan) {
         List<TableName> names = alter.tables();
         Tokens body = alter.classified().body();
+        List<TableName> children = List.copyOf(tables.foreignKeys().childrenOf(names));
+        if (!target.has(Feature.FOREIGN_KEYS) && !children.isEmpty() && (body.has("RENAME") || body.has("CHANGE"))) {
+            return Plan.copy(
+                    Stream.concat(names.stream(), children.stream()).distinct().toList(),
+                    "foreign keys that the target does not enforce do not follow a new name");
+        }
         if (names.size() < 2 || !body.has("RENAME") || plan.recopy() != null) {
             return plan;
         }
@@ -107,6 +119,7 @@ public record RenamePlanner(TargetTables targets, TaskTables tables, Catalog cat
     private Plan withoutKeys(Plan rename, List<TableName> names) {
         if (!target.has(Quirk.RENAME_BREAKS_FOREIGN_KEYS)
                 || (names.size() == 2
+                        && target.has(Feature.FOREIGN_KEYS)
                         && names.get(0).database().equals(names.get(1).database()))) {
             return rename;
         }

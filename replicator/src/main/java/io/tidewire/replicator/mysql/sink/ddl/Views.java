@@ -12,7 +12,6 @@ import io.tidewire.replicator.mysql.sink.translate.Expressions;
 import io.tidewire.replicator.mysql.sink.translate.TargetDialect;
 import java.util.Optional;
 import java.util.Set;
-import java.util.UUID;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -68,7 +67,7 @@ public record Views(Session target, TargetDialect dialect, DdlRunner runner) {
     /** A view has no rows, so the task goes on without it. An older version of the view must not stay behind. */
     public void leaveOut(TableName view, ServerError refusal) {
         LOG.warn("Left out the view {}, which is a finding. {}", view, refusal.getMessage());
-        runner.run(Step.of("DROP VIEW IF EXISTS " + view.quoted()), "tidewire " + UUID.randomUUID());
+        runner.run("DROP VIEW IF EXISTS " + view.quoted());
     }
 
     private Optional<ServerError> run(SourceStatement statement, SqlEditor editor, String marker) {

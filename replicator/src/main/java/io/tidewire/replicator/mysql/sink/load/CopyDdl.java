@@ -11,14 +11,18 @@ import java.util.Collection;
 import java.util.UUID;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 
 /** Runs the DDL of a copy. It needs no journal: after a crash, the copy waits for it to end, and looks at the tables again. */
 public record CopyDdl(Session session, String task, DdlRunner runner, Consumer<Collection<TableName>> awaitIndexes) {
-    /** Waits for the statements that an earlier attempt has left running, and for the indexes being built on some tables. */
-    void awaitEarlier(Collection<TableName> tables) {
+    /** Waits for the statements that an earlier attempt has left running for {@code tables}, and for index builds on {@code altered}. */
+    void awaitEarlier(Collection<TableName> tables, Collection<TableName> altered) {
         session.doing("looking at its tables");
-        awaitIndexes.accept(tables);
-        new DdlJobs(session).await(markerPrefix());
+        awaitIndexes.accept(altered);
+        new DdlJobs(session)
+                .await(
+                        markerPrefix(),
+                        Stream.concat(tables.stream(), altered.stream()).toList());
     }
 
     void run(String sql) {

@@ -2,6 +2,7 @@ package io.tidewire.replicator.mysql.sink.load;
 
 import io.tidewire.replicator.model.api.Loader;
 import io.tidewire.replicator.model.api.Snapshot;
+import io.tidewire.replicator.model.api.StateStore;
 import io.tidewire.replicator.model.change.Row;
 import io.tidewire.replicator.model.rules.Misfit;
 import io.tidewire.replicator.model.rules.TableStop;
@@ -35,6 +36,7 @@ final class RangeLoad implements Loader.RangeWriter {
 
     private final SourceServer source;
     private final Session session;
+    private final StateStore store;
     private final WriterPool writers;
     private final Table original;
     private final TargetTable table;
@@ -47,12 +49,14 @@ final class RangeLoad implements Loader.RangeWriter {
     RangeLoad(
             SourceServer source,
             Session session,
+            StateStore store,
             WriterPool writers,
             Table original,
             TargetTable table,
             AtomicBoolean meetsRows) {
         this.source = source;
         this.session = session;
+        this.store = store;
         this.writers = writers;
         this.original = original;
         this.table = table;
@@ -95,10 +99,13 @@ final class RangeLoad implements Loader.RangeWriter {
         boolean few = first && chunk.size() <= FEW_ROWS && !writers.isOpen();
         first = false;
         // A chunk of one row may be very large, and several such chunks at once may not fit the heap.
-        if (few || chunk.size() == 1 || writers.count() == 1 || table.lacksTransactions()) {
+        if (table.lacksTransactions()) { // Only a single server has such tables, and there the session cannot outlive
+            // its lock.
             synchronized (session) {
                 doubts |= work.test(session);
             }
+        } else if (few || chunk.size() == 1 || writers.count() == 1) {
+            store.transact(() -> doubts |= work.test(session));
         } else {
             inFlight.add(writers.copy(work));
         }

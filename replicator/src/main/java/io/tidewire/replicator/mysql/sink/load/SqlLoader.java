@@ -2,6 +2,7 @@ package io.tidewire.replicator.mysql.sink.load;
 
 import io.tidewire.replicator.model.api.Loader;
 import io.tidewire.replicator.model.api.SourceReader;
+import io.tidewire.replicator.model.api.StateStore;
 import io.tidewire.replicator.model.change.Recopy;
 import io.tidewire.replicator.model.change.SourceStatement;
 import io.tidewire.replicator.model.rules.Misfit;
@@ -31,6 +32,7 @@ public record SqlLoader(
         SourceServer source,
         Router router,
         Session session,
+        StateStore store,
         TargetTables targets,
         WriterPool writers,
         TableCreator creator,
@@ -112,6 +114,6 @@ public record SqlLoader(
             throw new TableStop(StopCode.TABLE_DIFFERS, target.name(), "the target has made it with other columns.");
         }
         AtomicBoolean meetsRows = new AtomicBoolean();
-        return () -> new RangeLoad(source, session, writers, table, target, meetsRows);
+        return () -> new RangeLoad(source, session, store, writers, table, target, meetsRows);
     }
 }

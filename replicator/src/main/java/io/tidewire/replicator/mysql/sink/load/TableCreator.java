@@ -61,9 +61,11 @@ public record TableCreator(
             Map<TableName, SourceStatement> viewDefinitions,
             Set<TableName> replaced,
             boolean keepsOld) {
-        ddl.awaitEarlier(replaced);
+
         Set<TableName> wanted = new TreeSet<>(viewDefinitions.keySet());
         List<Table> routed = originals.stream().map(parser::routed).toList();
+        ddl.awaitEarlier(
+                Stream.concat(wanted.stream(), routed.stream().map(Table::name)).toList(), replaced);
         Map<TableName, Entry> kept = keepsOld ? oldTables(routed) : new HashMap<>();
         Predicate<TableName> outdated =
                 parent -> kept.containsKey(parser.router().normal(parent))

@@ -91,7 +91,7 @@ public record TableSwap(Session session, StatementParser parser, TaskTables tabl
     }
 
     void swapIn(TableName name) {
-        ddl.awaitEarlier(children(name));
+        ddl.awaitEarlier(List.of(name), children(name));
         Catalog catalog = new Catalog(session);
         TableName fresh = SideTables.newCopy(name);
         TableName old = SideTables.oldCopy(name);

@@ -23,7 +23,7 @@ public final class TargetLimits {
             Set.of("innodb", "myisam", "aria", "memory", "csv", "archive", "rocksdb", "tokudb");
 
     public static final String RAISE_ENTRY_LIMIT =
-            "Raise tidb_txn_entry_size_limit with SET GLOBAL, and TiKV's raft-entry-max-size with it.";
+            "Raise tidb_txn_entry_size_limit with SET GLOBAL (before TiDB 7.6, txn-entry-size-limit in its configuration), and TiKV's raft-entry-max-size with it.";
 
     private TargetLimits() {}
 
@@ -48,7 +48,7 @@ public final class TargetLimits {
         }
         table.foreignKeys().stream()
                 .filter(ForeignKey::cascades)
-                .forEach(key -> checkCascade(table.name(), key, router.normal(key.parent()), coverage, target));
+                .forEach(key -> checkCascade(table.name(), key, router.normal(key.parent()), coverage));
     }
 
     public static TableStop versioned(TableName table) {
@@ -137,8 +137,7 @@ public final class TargetLimits {
     }
 
     /** The binlog has no rows for a cascade, so those rows are computed from the changes to the parent. */
-    private static void checkCascade(
-            TableName table, ForeignKey key, TableName parent, Coverage coverage, Flavor target) {
+    private static void checkCascade(TableName table, ForeignKey key, TableName parent, Coverage coverage) {
         if (!coverage.ignoredFor(table).containsAll(coverage.ignoredFor(parent))
                 || !coverage.ignoredFor(parent).containsAll(coverage.ignoredFor(table))) {
             throw new TableStop(
@@ -151,12 +150,6 @@ public final class TargetLimits {
                     StopCode.CASCADE_UNSUPPORTED,
                     table,
                     "changes cascade to it from " + key.parent() + ", which is not selected. Select both.");
-        }
-        if (!target.has(Feature.FOREIGN_KEYS)) {
-            throw new TableStop(
-                    StopCode.CASCADE_UNSUPPORTED,
-                    table,
-                    "changes cascade to it, and this TiDB would not enforce its foreign key after the cut-over. Run SET GLOBAL tidb_enable_foreign_key=ON, on TiDB 6.6 or later.");
         }
     }
 }

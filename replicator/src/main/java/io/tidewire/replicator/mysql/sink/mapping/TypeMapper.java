@@ -7,6 +7,7 @@ import io.tidewire.replicator.mysql.flavor.Feature;
 import io.tidewire.replicator.mysql.flavor.Flavor;
 import io.tidewire.replicator.mysql.flavor.Quirk;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -60,13 +61,14 @@ public record TypeMapper(Flavor target, Collations collations, List<CollationRul
         return first(original, List.of());
     }
 
-    /** The first of some collations, and then of the binary ones, that the target has and that pads as the original does. */
+    /** The first of some collations, and then of the binary ones, that the target has. Those that pad as the original does come first. */
     private String first(String original, List<String> suffixes) {
         String charset = keeps(Collations.charsetOf(original)) ? Collations.charsetOf(original) : "utf8mb4";
         return Stream.of(suffixes, List.of("nopad_bin", "0900_bin", "bin"))
                 .flatMap(some -> Stream.of(charset, "utf8mb4")
                         .flatMap(set -> some.stream().map(suffix -> set + "_" + suffix)))
-                .filter(name -> collations.has(name) && Collations.pads(name) == Collations.pads(original))
+                .filter(collations::has)
+                .sorted(Comparator.comparing(name -> Collations.pads(name) != Collations.pads(original)))
                 .findFirst()
                 .orElse(charset + "_bin");
     }

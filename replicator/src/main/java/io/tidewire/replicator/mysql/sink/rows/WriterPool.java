@@ -160,7 +160,7 @@ public final class WriterPool implements AutoCloseable {
             } // A BEGIN would commit what that failure left open.
             try {
                 Session writer = session();
-                writer.execute("BEGIN");
+                writer.begin();
                 boolean result = work.test(writer);
                 writer.execute("COMMIT");
                 sinceUse.restart();

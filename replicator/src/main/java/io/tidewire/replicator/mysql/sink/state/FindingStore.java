@@ -23,7 +23,7 @@ public record FindingStore(Session target, String task) {
         if (read().equals(findings)) {
             return;
         }
-        target.execute("BEGIN");
+        target.begin();
         target.execute("DELETE FROM tidewire.finding WHERE task = ?", task);
         for (int start = 0; start < findings.size(); start += FINDINGS_A_ROW) {
             target.execute(

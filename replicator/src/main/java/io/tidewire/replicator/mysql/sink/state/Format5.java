@@ -59,7 +59,7 @@ final class Format5 {
         List<String> held = new ArrayList<>();
         try {
             for (StoredTask task : StoredTasks.all(target)) {
-                if (SqlStateStore.tryLock(target, task.name())) {
+                if (NamedLock.tryLock(target, task.name())) {
                     held.add(task.name());
                 } else if (StateFormat.of(target) == VERSION) {
                     throw new RetryException(
@@ -71,7 +71,7 @@ final class Format5 {
                 move(target, held);
             }
         } finally {
-            held.forEach(task -> target.row("SELECT RELEASE_LOCK(?)", SqlStateStore.lockName(task)));
+            held.forEach(task -> NamedLock.release(target, task));
         }
     }
 
@@ -82,7 +82,7 @@ final class Format5 {
                 == 5) {
             target.execute("ALTER TABLE tidewire.pending_write ADD table_total INT NULL");
         }
-        target.execute("BEGIN");
+        target.begin();
         for (String task : tasks) {
             SqlStateStore.fenceOff(target, task);
             states(target, task).forEach(new TableRows(target, task)::putState);

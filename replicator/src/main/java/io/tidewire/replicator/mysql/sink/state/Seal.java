@@ -41,7 +41,7 @@ public record Seal(Position position, Instant at) {
 
     /** Seals a task, and fences its replicator and that one's writers in the same commit. */
     public static void put(Session target, String task, Position position) {
-        target.execute("BEGIN");
+        target.begin();
         SqlStateStore.fenceOff(target, task);
         target.execute("UPDATE tidewire.lane SET epoch = 0 WHERE task = ?", task);
         target.execute("REPLACE INTO tidewire.seal VALUES (?, ?, UNIX_TIMESTAMP())", task, Records.print(position));

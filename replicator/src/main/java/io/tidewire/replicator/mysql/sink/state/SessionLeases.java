@@ -54,22 +54,26 @@ public final class SessionLeases {
         steady = sinceBeat.hasRun(LONGEST_BEAT) ? 0 : steady + 1;
         sinceBeat.restart();
         if (steady >= STEADY_BEATS) {
-            target.query(
+            List<Processes.Identity> expired = target
+                    .query(
                             "SELECT id, host FROM tidewire.session WHERE task = ? AND seen < UNIX_TIMESTAMP() - ?",
                             task,
                             EXPIRES_AFTER_SECONDS)
-                    .forEach(row -> end(target, new Processes.Identity(row.text(0), row.text(1))));
+                    .stream()
+                    .map(row -> new Processes.Identity(row.text(0), row.text(1), ""))
+                    .toList();
+            new Processes(target).of(expired).forEach((identity, presence) -> end(target, identity, presence));
         }
     }
 
     /** A session that runs a DDL is left to finish, and the next holder of the task finds out the result. */
-    private void end(Session target, Processes.Identity expired) {
-        Processes processes = new Processes(target);
-        if (processes.runsMarked(expired, "tidewire")) {
+    private void end(Session target, Processes.Identity expired, Processes.Presence presence) {
+        if (presence == Processes.Presence.RUNNING_DDL) {
             return;
         }
         try {
-            if (processes.end(expired)) {
+            if (presence.isListed()) {
+                new Processes(target).kill(expired);
                 LOG.warn(
                         "Ended session {} of task {}, whose replicator has been silent for {} s",
                         expired.id(),

@@ -1,7 +1,5 @@
 package io.tidewire.replicator.mysql.sink.state;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import io.tidewire.replicator.model.api.StateStore;
 import io.tidewire.replicator.model.change.Obstacle;
 import io.tidewire.replicator.model.change.Position;
@@ -16,26 +14,23 @@ import io.tidewire.replicator.stop.StopException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
-import java.util.UUID;
 import java.util.concurrent.ThreadLocalRandom;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /**
  * One task's state in the target's tidewire database, held by one session at a time. Two guards keep a session that has died, or
- * lost its connection, from writing at the same time as its successor. A named lock makes the successor wait until the old
- * session is gone. And every transaction first increments the task's fencing token from the value that this session last saw.
+ * lost its connection, from writing at the same time as its successor. The {@link TaskLock} makes the successor wait. And every
+ * transaction first increments the task's fencing token from the value that this session last saw.
  */
 public final class SqlStateStore implements StateStore {
-    private static final Logger LOG = LoggerFactory.getLogger(SqlStateStore.class);
-    private static final int LOCK_WAIT_SECONDS = 1;
 
     /** The session's wait_timeout, so that the server ends the session and frees the task soon after this host has died. */
     private static final Duration WAIT_TIMEOUT = Duration.ofMinutes(2);
 
     private final Session target;
     private final String task;
+    private final TaskLock lock;
     private final MappingStore mappings;
     private final TableRows tables;
     private final PauseRequests pauses;
@@ -46,27 +41,22 @@ public final class SqlStateStore implements StateStore {
 
     private String uncommittedServer = "";
 
-    /** Takes the task's lease, once no other session has it. Until then it runs {@code whileWaiting} every second. */
-    public SqlStateStore(Session target, String task, Runnable whileWaiting) throws InterruptedException {
+    /** Takes the task, once no other session has it. Until then it calls {@code whileWaiting} about every second. */
+    public SqlStateStore(Session target, String task, TaskLock lock, Consumer<TaskLock.Wait> whileWaiting)
+            throws InterruptedException {
         this.target = target;
         this.task = task;
+        this.lock = lock;
         target.doing("taking the task");
-        for (int waits = 0; !tryLock(target, task); waits++) {
+        for (Optional<TaskLock.Wait> wait = lock.tryTake(); wait.isPresent(); wait = lock.tryTake()) {
             if (Thread.interrupted()) {
                 throw new InterruptedException();
             }
-            whileWaiting.run();
-            if (waits % 600 == 2) {
-                LOG.info(
-                        "Waiting for task {}: another replicator has it, or the last one's statement still runs", task);
-            }
+            whileWaiting.accept(wait.get());
         }
-        target.execute(
-                "INSERT INTO tidewire.task VALUES (?, 0, ?, '', '', '') ON DUPLICATE KEY UPDATE fence = fence + 1",
-                task,
-                ThreadLocalRandom.current().nextLong(1L << 30, 1L << 31));
         fence = target.row("SELECT fence FROM tidewire.task WHERE task = ?", task)
                 .number(0);
+        lock.requireHeld(); // Otherwise that may be a successor's fence.
         // A seal that commits after this check has moved the fence.
         requireUnsealed();
         mappings = new MappingStore(target, task);
@@ -80,20 +70,22 @@ public final class SqlStateStore implements StateStore {
         });
     }
 
-    static String lockName(String task) {
-        return "tidewire-" + UUID.nameUUIDFromBytes(task.getBytes(UTF_8));
+    /** Fences off the task's earlier holders, or creates the task. */
+    static void moveFence(Session target, String task) {
+        target.execute(
+                "INSERT INTO tidewire.task VALUES (?, 0, ?, '', '', '') ON DUPLICATE KEY UPDATE fence = fence + 1",
+                task,
+                ThreadLocalRandom.current().nextLong(1L << 30, 1L << 31));
     }
 
-    /** Waits a second for the named lock that stands for {@code task}, which may be any text. */
-    public static boolean tryLock(Session target, String task) {
-        return target.row("SELECT GET_LOCK(?, ?)", lockName(task), LOCK_WAIT_SECONDS)
-                        .number(0)
-                == 1;
-    }
-
-    /** Fails the next transaction of whichever session has the task, so that its replicator reads the state again. */
+    /** Fails the next transaction or DDL of whichever session has the task, so that its replicator reads the state again. */
     public static void fenceOff(Session target, String task) {
         target.execute("UPDATE tidewire.task SET fence = fence + 1 WHERE task = ?", task);
+        target.execute("UPDATE tidewire.lease SET epoch = 0 WHERE task = ?", task);
+    }
+
+    public TaskLock lock() {
+        return lock;
     }
 
     @Override
@@ -112,8 +104,11 @@ public final class SqlStateStore implements StateStore {
     /** Other threads that use the task's session, such as the readers of a copy, synchronize on the session too. */
     @Override
     public Optional<Obstacle> attempt(Supplier<Optional<Obstacle>> work) {
+        if (Thread.holdsLock(target)) {
+            throw new IllegalStateException("A BEGIN would commit the transaction that this thread has open.");
+        }
         synchronized (target) {
-            target.execute("BEGIN");
+            target.begin();
             uncommittedServer = server;
             try {
                 if (target.execute(
@@ -193,12 +188,13 @@ public final class SqlStateStore implements StateStore {
     public Optional<PauseRequest> pauseRequest() {
         target.doing("waiting for changes");
         requireUnsealed();
+        lock.requireHeld();
         return pauses.read();
     }
 
     @Override
     public void confirmPause(PauseRequest request) {
-        pauses.confirm(request.token());
+        transact(() -> pauses.confirm(request.token()));
     }
 
     @Override

@@ -14,6 +14,8 @@ public final class StateFormat {
 
     private static final String TASK = "task VARBINARY(256) NOT NULL, ";
     private static final String NAME = "db VARBINARY(256) NOT NULL, name VARBINARY(256) NOT NULL, ";
+    private static final String SESSION =
+            "id VARBINARY(20) NOT NULL, host VARBINARY(300) NOT NULL, node TEXT NOT NULL, account TEXT NOT NULL, ";
     private static final List<String> TABLES = List.of(
             "task (" + TASK + "fence BIGINT NOT NULL, server_id BIGINT NOT NULL, source TEXT NOT NULL,"
                     + " includes MEDIUMTEXT NOT NULL, excludes MEDIUMTEXT NOT NULL, PRIMARY KEY (task))",
@@ -55,6 +57,8 @@ public final class StateFormat {
             "stop (" + TASK + "code VARCHAR(64) NOT NULL, PRIMARY KEY (task))",
             "comparison (" + TASK + "requests BIGINT NOT NULL, reason TEXT NOT NULL, not_before BIGINT NOT NULL,"
                     + " inspected_at MEDIUMTEXT NULL, replica_state MEDIUMTEXT NULL, PRIMARY KEY (task))",
+            "lease (" + TASK + "epoch BIGINT NOT NULL, statements BIGINT NOT NULL, " + SESSION + "PRIMARY KEY (task))",
+            "ddl_sender (" + TASK + "marker VARCHAR(100) NOT NULL, " + SESSION + "PRIMARY KEY (task, marker))",
             "format (version INT NOT NULL, PRIMARY KEY (version))");
 
     private StateFormat() {}
