@@ -72,10 +72,11 @@ class BindingTest {
     void theDefaultsOfAProxy() throws IOException {
         ProxySettings proxy = Bindings.proxy(values("proxy --backend db", Map.of()));
         assertThat(proxy.listen()).hasToString("127.0.0.1:6000");
-        assertThat(proxy.backend()).hasToString("db:3306");
+        assertThat(proxy.backends()).hasToString("[db:3306]");
         assertThat(proxy.limits())
                 .isEqualTo(new Limits(10_000, Duration.ofSeconds(8), Duration.ZERO, Duration.ofSeconds(15)));
-        assertThat(proxy).isEqualTo(new ProxySettings(proxy.listen(), proxy.backend()));
+        assertThat(proxy)
+                .isEqualTo(new ProxySettings(proxy.listen(), proxy.backends().get(0)));
     }
 
     @Test

@@ -80,7 +80,7 @@ class SettingsTest {
         assertThat(resolve(text, Map.of(), "proxy"))
                 .singleElement()
                 .satisfies(
-                        values -> assertThat(Bindings.proxy(values).backend()).hasToString("t:4000"));
+                        values -> assertThat(Bindings.proxy(values).backends()).hasToString("[t:4000]"));
         assertThatThrownBy(() -> resolve(text, Map.of(), "skip-ddl")).hasMessageContaining("Name one task");
     }
 

@@ -1,5 +1,7 @@
 package io.tidewire.proxy;
 
+import static java.util.stream.Collectors.joining;
+
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.composite.CompositeMeterRegistry;
 import io.netty.bootstrap.ServerBootstrap;
@@ -49,7 +51,9 @@ public final class ProxyServer implements AutoCloseable {
     public static ProxyServer start(ProxySettings settings, MeterRegistry registry) throws IOException {
         HostPort listen = settings.listen();
         InetAddress local = resolve(listen);
-        checkAddresses(settings, local, resolve(settings.backend()));
+        for (HostPort backend : settings.backends()) {
+            checkAddresses(settings, local, backend);
+        }
         Transport transport = Transport.choose();
         SessionManager sessionManager = new SessionManager(settings, transport, registry);
         // With fewer event loops, each wake-up serves more sockets. The kernel does most of the work, and needs cores
@@ -73,29 +77,29 @@ public final class ProxyServer implements AutoCloseable {
             throw new IOException(
                     "Cannot listen on " + listen + ": " + bound.cause().getMessage(), bound.cause());
         }
+        sessionManager.watchBackends(loops.next());
         LOG.info(
                 "Listening on {} for the backend {}, with {}",
                 new HostPort(listen.host(), server.port()),
-                settings.backend(),
+                settings.backends().stream().map(HostPort::toString).collect(joining(", ")),
                 transport.name().toLowerCase(Locale.ROOT));
         return server;
     }
 
-    private static void checkAddresses(ProxySettings settings, InetAddress local, InetAddress remote)
-            throws IOException {
+    private static void checkAddresses(ProxySettings settings, InetAddress local, HostPort backend) throws IOException {
+        InetAddress remote = resolve(backend);
         boolean backendIsLocal = remote.isLoopbackAddress() || remote.isAnyLocalAddress();
         if (backendIsLocal
                 && !local.isLoopbackAddress()
                 && !settings.exposeLoopbackBackend()
                 && !settings.proxyProtocol()) {
-            throw new IOException(
-                    "Listening on " + settings.listen() + " would let remote clients log in to " + settings.backend()
-                            + " with accounts meant for localhost. Listen on 127.0.0.1, name the backend by another address,"
-                            + " or pass --proxy-protocol or --expose-loopback-backend.");
+            throw new IOException("Listening on " + settings.listen() + " would let remote clients log in to " + backend
+                    + " with accounts meant for localhost. Listen on 127.0.0.1, name the backend by another address,"
+                    + " or pass --proxy-protocol or --expose-loopback-backend.");
         }
-        if (settings.listen().port() == settings.backend().port()
+        if (settings.listen().port() == backend.port()
                 && (local.equals(remote) || (local.isAnyLocalAddress() && backendIsLocal))) {
-            throw new IOException("The backend " + settings.backend() + " is the proxy's own address.");
+            throw new IOException("The backend " + backend + " is the proxy's own address.");
         }
     }
 

@@ -148,7 +148,7 @@ class FailuresTest {
             }
         }
         try (ProxyFixture fixture = new ProxyFixture(ServerKind.MARIADB, Tls.NONE, TIGHT_LIMITS)) {
-            fixture.relay.dropServerTraffic();
+            fixture.relay.dropServerTraffic(true);
             assertThat(fixture.closing(new RawClient(fixture.port())).outcome())
                     .contains("waiting for the greeting", "--login-timeout of 1000 ms");
         }

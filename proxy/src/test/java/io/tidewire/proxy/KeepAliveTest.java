@@ -6,6 +6,7 @@ import static org.junit.jupiter.api.Assertions.assertDoesNotThrow;
 import io.tidewire.proxy.support.Drivers;
 import io.tidewire.proxy.support.ExternalClient;
 import io.tidewire.proxy.support.ProxyFixture;
+import io.tidewire.proxy.support.RawClient;
 import io.tidewire.testkit.ServerKind;
 import java.sql.Connection;
 import java.sql.ResultSet;
@@ -108,6 +109,19 @@ class KeepAliveTest {
         }
     }
 
+    @Test
+    void anUnknownClientGetsInterimResultsOnlyIfItsAccountIsListed() throws Exception {
+        try (ProxyFixture fixture = new ProxyFixture(ServerKind.MARIADB)) {
+            fixture.blockDdlOn(fixture.table("t"), fixture.table("u"));
+            RawClient listed = fixture.client("vouched").send("ALTER TABLE t ADD c INT");
+            RawClient unlisted = fixture.client().send("ALTER TABLE u ADD c INT");
+            Thread.sleep(2_000);
+            fixture.unblockDdl();
+            assertThat(listed.outcome()).startsWith("ok 0, ok 0");
+            assertThat(unlisted.outcome()).isEqualTo("ok 0");
+        }
+    }
+
     /** Shows that the connection is still in sync, with no result left unread. */
     private static int runNextQuery(Statement statement) throws SQLException {
         ResultSet result = statement.executeQuery("SELECT 42");
@@ -117,21 +131,15 @@ class KeepAliveTest {
 
     @ParameterizedTest
     @EnumSource(names = {"MARIADB", "TIDB"})
-    void goDriversOutlastTheirReadTimeoutIfNamedOrListed(ServerKind kind) throws Exception {
+    void goDriversOutlastTheirReadTimeoutWithOrWithoutAName(ServerKind kind) throws Exception {
         ExternalClient named = ExternalClient.GO_1_11.orSkip();
         ExternalClient nameless = ExternalClient.GO_1_5.orSkip();
         try (ProxyFixture fixture = new ProxyFixture(kind)) {
             for (String form : List.of("exec", "query", "prepared")) {
                 expectSuccessAndError(fixture, "named " + form, "ok", ddl -> named.send(fixture, "app", ddl, form));
                 expectSuccessAndError(
-                        fixture, "vouched " + form, "ok", ddl -> nameless.send(fixture, "vouched", ddl, form));
+                        fixture, "nameless " + form, "ok", ddl -> nameless.send(fixture, "app", ddl, form));
             }
-            expect(
-                    fixture,
-                    "nameless",
-                    "ALTER TABLE @ ADD c INT",
-                    "timeout",
-                    ddl -> nameless.send(fixture, "app", ddl, "exec"));
             runAll(fixture, 10);
         }
     }

@@ -121,7 +121,7 @@ class LoginTest {
             HostPort misnamed = new HostPort("localhost", fixture.server.port());
             try (ProxyServer proxy = ProxyServer.start(new ProxySettings(
                     ProxyFixture.ANY_PORT,
-                    misnamed,
+                    List.of(misnamed),
                     Set.of(),
                     tls(false, Certificates.LOOPBACK),
                     Limits.DEFAULT,
@@ -147,7 +147,7 @@ class LoginTest {
                 TcpRelay relay = new TcpRelay(server.host(), server.port());
                 ProxyServer proxy = ProxyServer.start(new ProxySettings(
                         ProxyFixture.ANY_PORT,
-                        new HostPort("127.0.0.1", relay.port()),
+                        List.of(new HostPort("127.0.0.1", relay.port())),
                         Set.of(),
                         Tls.NONE,
                         Limits.DEFAULT,

@@ -42,8 +42,12 @@ public final class Settings {
             true,
             "The MySQL or MariaDB to read",
             "the source's");
-    public static final ServerSettings TARGET =
-            server(TARGET_COMMANDS, "target", true, "The server to write", "the target's");
+    public static final ServerSettings TARGET = server(
+            TARGET_COMMANDS,
+            "target",
+            true,
+            "The server to write, or several nodes of a TiDB cluster with commas between their hosts",
+            "the target's");
 
     // These three share a key and a type, and differ in their help and default.
     public static final Setting<String> TASK = withDefault(
@@ -139,12 +143,16 @@ public final class Settings {
 
     static final Setting<HostPort> LISTEN =
             withDefault(PROXY, "listen", Types.ADDRESS, "127.0.0.1:6000", "Where clients connect.");
-    static final Setting<HostPort> BACKEND = required(PROXY, "backend", Types.ADDRESS, "The server behind the proxy.");
+    static final Setting<List<HostPort>> BACKEND = required(
+            PROXY,
+            "backend",
+            new ListOf<>(Types.ADDRESS),
+            "The server behind the proxy. Repeat it for several nodes of a TiDB cluster.");
     static final Setting<List<String>> KEEP_ALIVE_USER = list(
             PROXY,
             "keep-alive-user",
             Types.text("USER"),
-            "Keep this account's clients waiting through a DDL although they send no known name, as old Go drivers do not.");
+            "Keep this account's clients waiting through a DDL although the proxy does not know their driver.");
     public static final Setting<HostPort> HTTP = optional(
             Set.of("replicate", "proxy"),
             "http",

@@ -12,6 +12,7 @@ import java.util.stream.Collectors;
 
 /** The query for a server's latest deadlocks, and its parsed result. The query needs the PROCESS privilege. */
 public final class Latest {
+    private static final String INNODB_QUERY = "SHOW ENGINE INNODB STATUS";
     private static final List<String> TIDB_COLUMNS = Arrays.asList(
             "INSTANCE", "DEADLOCK_ID", "OCCUR_TIME", "TRY_LOCK_TRX_ID", "CURRENT_SQL_DIGEST_TEXT", "KEY", "KEY_INFO");
 
@@ -36,16 +37,25 @@ public final class Latest {
         table.finish();
     }
 
-    /** The query for TiDB uses a subquery, because a join would lose the row order, which identifies the victim. */
     public static String query(boolean tidb) {
-        return !tidb
-                ? "SHOW ENGINE INNODB STATUS"
-                : TIDB_COLUMNS.stream()
-                                .map(column -> "`" + column + "`")
-                                .collect(Collectors.joining(", ", "SELECT ", ""))
-                        + ", JSON_EXTRACT((SELECT JSON_OBJECTAGG(CONCAT('t', ID), SESSION_ID) FROM information_schema.CLUSTER_TIDB_TRX),"
-                        + " CONCAT('$.t', TRY_LOCK_TRX_ID)), TIMESTAMPDIFF(MICROSECOND, OCCUR_TIME, NOW(6)) DIV 1000"
-                        + " FROM information_schema.CLUSTER_DEADLOCKS WHERE RETRYABLE = 0 LIMIT 10000";
+        return tidb ? tidbQuery("INSTANCE", "CLUSTER_") : INNODB_QUERY;
+    }
+
+    /** For the victim's own session, whose TiDB node has the deadlock. Unlike {@link #query}, it never waits for a dead node. */
+    public static String queryOfOwnNode(boolean tidb) {
+        return tidb ? tidbQuery("''", "") : INNODB_QUERY;
+    }
+
+    /** It uses a subquery, because a join would lose the row order, which identifies the victim. */
+    private static String tidbQuery(String instance, String scope) {
+        return TIDB_COLUMNS.stream()
+                        .skip(1)
+                        .map(column -> "`" + column + "`")
+                        .collect(Collectors.joining(", ", "SELECT " + instance + ", ", ""))
+                + ", JSON_EXTRACT((SELECT JSON_OBJECTAGG(CONCAT('t', ID), SESSION_ID) FROM information_schema." + scope
+                + "TIDB_TRX),"
+                + " CONCAT('$.t', TRY_LOCK_TRX_ID)), TIMESTAMPDIFF(MICROSECOND, OCCUR_TIME, NOW(6)) DIV 1000"
+                + " FROM information_schema." + scope + "DEADLOCKS WHERE RETRYABLE = 0 LIMIT 10000";
     }
 
     /** How many columns {@link #query} returns. */

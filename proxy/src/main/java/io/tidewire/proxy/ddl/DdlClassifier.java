@@ -1,14 +1,10 @@
 package io.tidewire.proxy.ddl;
 
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
-
 import io.tidewire.core.sql.Classified;
 import io.tidewire.core.sql.StatementKind;
+import io.tidewire.core.sql.Syntax;
 import io.tidewire.core.sql.Token;
 import io.tidewire.core.sql.Tokens;
-import java.security.MessageDigest;
-import java.security.NoSuchAlgorithmException;
-import java.util.HexFormat;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -20,7 +16,7 @@ final class DdlClassifier {
      * Returns null if the statement is not such a DDL. Account and maintenance statements also give null, because
      * sending them twice does no harm.
      */
-    static ParsedStatement.@Nullable DdlStatement of(Classified statement, CharSequence text) {
+    static ParsedStatement.@Nullable DdlStatement of(Classified statement, CharSequence text, Syntax syntax) {
         Token verb = statement.tokens().peek();
         if (!verb.is("CREATE", "ALTER", "DROP", "RENAME", "TRUNCATE", "FLASHBACK", "RECOVER")
                 || statement.kind() == StatementKind.ACCOUNT) {
@@ -29,8 +25,25 @@ final class DdlClassifier {
         boolean countsRows = statement.createsFromQuery()
                 || dropsDuplicates(statement)
                 || statement.kind() == StatementKind.DROP_DATABASE;
+        boolean storesText = statement.createsFromQuery()
+                || statement.kind() == StatementKind.PROGRAM
+                || statement.kind() == StatementKind.DEFINE_VIEW;
         return new ParsedStatement.DdlStatement(
-                statement.kind(), verb.keyword(), statement.names(), digest(text), discardsRows(statement), countsRows);
+                statement.kind(),
+                verb.keyword(),
+                statement.names(),
+                StatementDigest.of(text, syntax, storesText),
+                discardsRows(statement),
+                countsRows,
+                maySwap(statement),
+                StatementDigest.isMarked(text));
+    }
+
+    private static boolean maySwap(Classified statement) {
+        return statement.kind() == StatementKind.RENAME_TABLE
+                ? statement.names().size() > 2
+                : statement.kind() == StatementKind.ALTER_TABLE
+                        && statement.body().has("EXCHANGE", "PARTITION");
     }
 
     private static boolean discardsRows(Classified statement) {
@@ -57,22 +70,5 @@ final class DdlClassifier {
         Tokens head = statement.tokens();
         head.skipAny("ALTER", "ONLINE");
         return head.sees("IGNORE");
-    }
-
-    /**
-     * Hashes a statement's text, to recognize a retry. Comments are included, because they can carry meaning. Leading
-     * and trailing whitespace and zero bytes are left out, and so are trailing semicolons.
-     */
-    static String digest(CharSequence text) {
-        int end = text.length();
-        while (end > 0 && (text.charAt(end - 1) <= ' ' || text.charAt(end - 1) == ';')) {
-            end--;
-        }
-        try {
-            byte[] bytes = text.subSequence(0, end).toString().trim().getBytes(ISO_8859_1);
-            return HexFormat.of().formatHex(MessageDigest.getInstance("SHA-256").digest(bytes));
-        } catch (NoSuchAlgorithmException e) {
-            throw new AssertionError("every JVM has it", e);
-        }
     }
 }

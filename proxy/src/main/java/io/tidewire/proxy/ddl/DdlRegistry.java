@@ -1,5 +1,7 @@
 package io.tidewire.proxy.ddl;
 
+import static java.util.Objects.requireNonNull;
+
 import java.net.InetAddress;
 import java.time.Duration;
 import java.util.HashSet;
@@ -62,6 +64,9 @@ public final class DdlRegistry {
 
         private boolean abandoned;
         private @Nullable Outcome outcome;
+        /** A hash of the tables' definitions from before this DDL, or the lost original that it retries, was forwarded. */
+        private @Nullable String definitionsBefore;
+
         private long startedAt;
         private long endedAt;
 
@@ -107,14 +112,20 @@ public final class DdlRegistry {
                 return original;
             }
         }
-        for (Attempt original : undelivered) {
-            if (isRetry(ddl, original) && original.hosts.contains(sender.host())) {
-                original.heldRetries.add(sender);
-                sender.onOriginalEnded(original.outcome);
-                return original;
-            }
-        }
         Attempt attempt = new Attempt(ddl, sender);
+        Attempt ended = undelivered.stream()
+                .filter(original -> isRetry(ddl, original) && original.hosts.contains(sender.host()))
+                .findFirst()
+                .orElse(null);
+        if (ended != null && requireNonNull(ended.outcome).connectionFailure() == null) {
+            ended.heldRetries.add(sender);
+            sender.onOriginalEnded(ended.outcome);
+            return ended;
+        }
+        if (ended != null) {
+            undelivered.remove(ended);
+            attempt.definitionsBefore = ended.definitionsBefore;
+        }
         Stream.concat(running.stream(), undelivered.stream())
                 .filter(earlier -> ddl.overlaps(earlier.ddl))
                 .forEach(earlier -> earlier.supersededBy.add(attempt));
@@ -157,7 +168,9 @@ public final class DdlRegistry {
         attempt.outcome = outcome;
         attempt.endedAt = nanoClock.getAsLong();
         // Keep the outcome until a client has received it, because the held retries may be disconnecting right now.
-        if (attempt.abandoned && outcome.connectionFailure() == null && !attempt.ddl.discardsRows()) {
+        boolean helpsRetry =
+                outcome.connectionFailure() == null ? attempt.abandoned : attempt.definitionsBefore != null;
+        if (helpsRetry && !attempt.ddl.discardsRows()) {
             if (undelivered.size() == MAX_UNDELIVERED) {
                 undelivered.remove(undelivered.iterator().next());
             }
@@ -165,6 +178,42 @@ public final class DdlRegistry {
         }
         attempt.heldRetries.forEach(sender ->
                 sender.onOriginalEnded(attempt.abandoned || outcome.connectionFailure() != null ? outcome : null));
+    }
+
+    /** Ends an attempt that was never forwarded, because the server's own run of the same DDL has succeeded. */
+    public synchronized void endAsJoined(Attempt attempt, Outcome outcome) {
+        attempt.abandoned = true;
+        end(attempt, outcome);
+    }
+
+    /** Forgets an attempt that was never forwarded. The retries that were held behind it are admitted anew. */
+    public synchronized void withdraw(Attempt attempt) {
+        running.remove(attempt);
+        Stream.concat(running.stream(), undelivered.stream()).forEach(earlier -> earlier.supersededBy.remove(attempt));
+        attempt.heldRetries.forEach(sender -> sender.onOriginalEnded(null));
+    }
+
+    /** Whether this proxy is running the same statement already, and has found the attempt not to be its retry. */
+    public synchronized boolean hasTwin(Attempt attempt) {
+        return othersOnTablesOf(attempt).anyMatch(other -> attempt.ddl.hasStatementOf(other.ddl));
+    }
+
+    /** Whether another DDL of this proxy may have changed the attempt's tables since it was admitted. */
+    synchronized boolean hasCompany(Attempt attempt) {
+        return !attempt.supersededBy.isEmpty()
+                || othersOnTablesOf(attempt).findAny().isPresent();
+    }
+
+    private Stream<Attempt> othersOnTablesOf(Attempt attempt) {
+        return running.stream().filter(other -> !other.equals(attempt) && other.ddl.overlaps(attempt.ddl));
+    }
+
+    synchronized @Nullable String definitionsBefore(Attempt attempt) {
+        return attempt.definitionsBefore;
+    }
+
+    synchronized void noteDefinitions(Attempt attempt, @Nullable String definitions) {
+        attempt.definitionsBefore = definitions;
     }
 
     /** Records that a client has received the attempt's outcome, so that it answers no further retry. */

@@ -4,17 +4,24 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.tidewire.core.sql.StatementKind;
+import io.tidewire.proxy.wire.OkPacket;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** A request that contains DDL, with its names resolved against the session that sent it. Immutable. */
 public final class DdlRequest {
     private static final int MAX_NAME_LENGTH = 64;
+    private static final Set<StatementKind> ON_DATABASE =
+            Set.of(StatementKind.CREATE_DATABASE, StatementKind.ALTER_DATABASE, StatementKind.DROP_DATABASE);
 
+    private final String user;
     private final List<ParsedStatement> statements;
+    private final List<SchemaObject> names;
     private final List<SchemaObject> objects;
     private final @Nullable List<String> retryKey;
 
@@ -22,10 +29,18 @@ public final class DdlRequest {
      * Creates a request in which each EXECUTE of a known DDL has been replaced by that DDL.
      *
      * @param objects the objects that the request acts on, without the session's temporary tables
+     * @param names those objects' names as they were written, each with its database
      * @param retryKey what another request must have in common with this request to count as its retry; null if no
      *     request can count as its retry
      */
-    DdlRequest(List<ParsedStatement> statements, List<SchemaObject> objects, @Nullable List<String> retryKey) {
+    DdlRequest(
+            String user,
+            List<ParsedStatement> statements,
+            List<SchemaObject> objects,
+            List<SchemaObject> names,
+            @Nullable List<String> retryKey) {
+        this.user = user;
+        this.names = names;
         this.statements = statements;
         this.objects = objects;
         this.retryKey = retryKey;
@@ -49,6 +64,82 @@ public final class DdlRequest {
 
     boolean overlaps(DdlRequest other) {
         return objects.stream().anyMatch(mine -> other.objects.stream().anyMatch(mine::overlaps));
+    }
+
+    boolean overlaps(SchemaObject object) {
+        return objects.stream().anyMatch(object::overlaps);
+    }
+
+    String user() {
+        return user;
+    }
+
+    Stream<String> verbs() {
+        return ddlStatements().map(ParsedStatement.DdlStatement::verb);
+    }
+
+    /** Whether this request has the first DDL of the other, which is the one that a server shows as running. */
+    boolean hasStatementOf(DdlRequest other) {
+        String digest = other.ddlStatements().findFirst().orElseThrow().digest();
+        return ddlStatements().anyMatch(statement -> statement.digest().equals(digest));
+    }
+
+    /** Unlike {@link #overlaps}, this tells names apart by their letter case. */
+    boolean hasObjectsOf(DdlRequest other) {
+        return isOnDatabase() || names.containsAll(other.names);
+    }
+
+    private boolean isOnDatabase() {
+        return ddlStatements().allMatch(statement -> ON_DATABASE.contains(statement.kind()));
+    }
+
+    /** Whether the server may be running an original of this request that an {@link OriginalSearch} should look for. */
+    public boolean isSearchable() {
+        return retryKey != null && ddlStatements().noneMatch(ParsedStatement.DdlStatement::isMarked);
+    }
+
+    /** Whether the request is one DDL after any USE and SET, so that its success is all that the client has to learn. */
+    boolean isJoinable() {
+        return commitsFirst()
+                && ddlStatements().count() == 1
+                && statements.get(statements.size() - 1) instanceof ParsedStatement.DdlStatement;
+    }
+
+    /** The outcome of a joinable request that has succeeded. Only the original's session learns a count of rows. */
+    public Outcome success() {
+        List<OkPacket> results =
+                new ArrayList<>(Collections.nCopies(statements.size() - 1, new OkPacket(0, 0, OkPacket.MORE_RESULTS)));
+        results.add(new OkPacket(0, 0, 0));
+        return new Outcome(results, false, null, null);
+    }
+
+    boolean maySwap() {
+        return ddlStatements().anyMatch(ParsedStatement.DdlStatement::maySwap);
+    }
+
+    /** Whether a second run can change the tables again. Other DDL fail the second time, or leave the same result. */
+    boolean mayRepeatSilently() {
+        return maySwap() || ddlStatements().anyMatch(statement -> statement.kind() == StatementKind.ALTER_TABLE);
+    }
+
+    /** The queries that show the objects' definitions. Empty if there are none, or if a name cannot be quoted in every character set. */
+    Optional<List<String>> definitionQueries() {
+        if (names.isEmpty()
+                || !ddlStatements().allMatch(statement -> statement.kind().definesData())
+                || names.stream()
+                        .map(name -> name.database() + "." + name.table())
+                        .anyMatch(name -> name.contains("`") && name.chars().anyMatch(c -> c >= 0x80))) {
+            return Optional.empty();
+        }
+        return Optional.of(names.stream()
+                .map(name -> isOnDatabase()
+                        ? "SHOW CREATE DATABASE " + quoted(name.table())
+                        : "SHOW CREATE TABLE " + quoted(name.database()) + "." + quoted(name.table()))
+                .toList());
+    }
+
+    private static String quoted(@Nullable String name) {
+        return "`" + String.valueOf(name).replace("`", "``") + "`";
     }
 
     boolean discardsRows() {

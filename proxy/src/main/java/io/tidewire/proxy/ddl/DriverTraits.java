@@ -4,10 +4,11 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.tidewire.proxy.wire.ClientIdentity;
+import io.tidewire.proxy.wire.HandshakeResponse;
 import java.util.Set;
 
 /**
- * What the proxy knows about each driver, by its _client_name connection attribute.
+ * What the proxy knows about each driver, by its _client_name connection attribute or its handshake.
  *
  * <p>Every client sets CLIENT_MULTI_RESULTS, but some report the first result as the statement's own. So interim
  * results go only to the drivers that the tests show to wait for the last result, and to the accounts in
@@ -23,9 +24,11 @@ public final class DriverTraits {
 
     private DriverTraits() {}
 
-    public static boolean waitsForLastResult(ClientIdentity client, Set<String> keepAliveUsers) {
+    public static boolean waitsForLastResult(
+            HandshakeResponse login, ClientIdentity client, Set<String> keepAliveUsers) {
         String name = client.clientName();
         return WAIT_FOR_LAST_RESULT.contains(name)
+                || login.isOldGoDriver()
                 || (!RETURN_AT_FIRST_RESULT.contains(name)
                         && keepAliveUsers.contains(new String(client.user().getBytes(ISO_8859_1), UTF_8)));
     }

@@ -38,15 +38,17 @@ sealed interface ParsedStatement {
 
     record Execute(String name) implements ParsedStatement {}
 
-    record KillQuery(long connectionId) implements ParsedStatement {}
+    record Kill(Request.Kill target) implements ParsedStatement {}
 
     /**
      * A DDL statement.
      *
      * @param verb the statement's first word
-     * @param digest a hash of the statement's exact text
+     * @param digest the statement's {@link StatementDigest}
      * @param discardsRows whether the statement deletes rows, so that a client may well repeat it on purpose
      * @param countsRows whether the affected-row count in its result is meaningful to the client
+     * @param maySwap whether it can move rows between tables and yet leave every definition as it was
+     * @param isMarked whether a marker comment makes it distinct, and its sender finds out its outcome itself
      */
     record DdlStatement(
             StatementKind kind,
@@ -54,6 +56,8 @@ sealed interface ParsedStatement {
             List<ObjectName> names,
             String digest,
             boolean discardsRows,
-            boolean countsRows)
+            boolean countsRows,
+            boolean maySwap,
+            boolean isMarked)
             implements ParsedStatement {}
 }

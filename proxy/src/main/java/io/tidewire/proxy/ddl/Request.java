@@ -5,6 +5,9 @@ import org.jspecify.annotations.Nullable;
 
 /** The statements of one COM_QUERY or COM_STMT_PREPARE. Immutable. */
 public final class Request {
+    /** What a KILL names. */
+    public record Kill(long connectionId, boolean queryOnly) {}
+
     private final String verb;
     private final List<ParsedStatement> statements;
     private final @Nullable String digest;
@@ -60,10 +63,8 @@ public final class Request {
         return !mayRunDdl() && !statements.contains(ParsedStatement.Simple.UNTIMED);
     }
 
-    /** Returns the connection id that a lone KILL QUERY names, or -1 for any other request. */
-    public long killedConnectionId() {
-        return statements.size() == 1 && statements.get(0) instanceof ParsedStatement.KillQuery kill
-                ? kill.connectionId()
-                : -1;
+    /** Null unless the request is a lone KILL of a literal id. */
+    public @Nullable Kill kill() {
+        return statements.size() == 1 && statements.get(0) instanceof ParsedStatement.Kill kill ? kill.target() : null;
     }
 }

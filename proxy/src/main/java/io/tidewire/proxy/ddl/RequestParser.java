@@ -117,7 +117,13 @@ public final class RequestParser {
         return new Request(
                 simple != null || VERBS_TO_PARSE.contains(verb) ? verb : "a statement",
                 ordinary ? List.of() : statements,
-                whole && statements.stream().anyMatch(Request::mayRunDdl) ? DdlClassifier.digest(text) : null);
+                whole && statements.stream().anyMatch(Request::mayRunDdl)
+                        ? StatementDigest.of(text, syntax, statements.stream().anyMatch(RequestParser::isProgram))
+                        : null);
+    }
+
+    private static boolean isProgram(ParsedStatement statement) {
+        return statement instanceof ParsedStatement.DdlStatement ddl && hasBody(ddl);
     }
 
     private static boolean hasBody(ParsedStatement.DdlStatement ddlStatement) {
@@ -136,7 +142,7 @@ public final class RequestParser {
         if (in.accept("DEALLOCATE", "PREPARE") || in.accept("DROP", "PREPARE")) {
             return new ParsedStatement.Prepare(in.next().value().toLowerCase(Locale.ROOT), null);
         }
-        ParsedStatement.DdlStatement ddlStatement = DdlClassifier.of(classified, text);
+        ParsedStatement.DdlStatement ddlStatement = DdlClassifier.of(classified, text, syntax);
         if (ddlStatement != null) {
             return ddlStatement;
         }
@@ -181,14 +187,17 @@ public final class RequestParser {
     private ParsedStatement.@Nullable DdlStatement quotedDdl(Tokens in) {
         Token string = in.next();
         return string.type() == Token.Type.STRING && in.atEnd()
-                ? DdlClassifier.of(Classifier.classify(string.value(), syntax), string.value())
+                ? DdlClassifier.of(Classifier.classify(string.value(), syntax), string.value(), syntax)
                 : null;
     }
 
     private static ParsedStatement parseKill(Tokens in) {
         in.skipAny("TIDB", "HARD", "SOFT");
-        return in.accept("QUERY") && in.peek().value().matches("\\d{1,18}")
-                ? new ParsedStatement.KillQuery(Long.parseLong(in.peek().value()))
+        boolean queryOnly = in.accept("QUERY");
+        in.skipAny("CONNECTION");
+        String id = in.next().value();
+        return id.matches("\\d{1,19}") && in.atEnd()
+                ? new ParsedStatement.Kill(new Request.Kill(Long.parseUnsignedLong(id), queryOnly))
                 : ParsedStatement.Simple.ORDINARY;
     }
 }

@@ -99,6 +99,7 @@ public final class SessionState {
         List<ParsedStatement> statements = new ArrayList<>();
         Set<SchemaObject> objects = new LinkedHashSet<>();
         List<String> retryKey = new ArrayList<>(List.of(user));
+        List<SchemaObject> names = new ArrayList<>();
         boolean canMatchRetry = request.digest() != null;
         for (ParsedStatement statement : request.statements()) {
             BoundDdl ddl = simulated.resolve(statement);
@@ -109,6 +110,10 @@ public final class SessionState {
                         .mapToObj(all::get)
                         .toList();
                 objects.addAll(shared);
+                ddl.ddlStatement()
+                        .names()
+                        .forEach(name -> names.add(new SchemaObject(
+                                name.database() == null ? ddl.database() : name.database(), name.name())));
                 canMatchRetry &= shared.size() == all.size() && ddl.database() != null;
                 retryKey.addAll(List.of(
                         String.valueOf(ddl.database()), ddl.ddlStatement().digest()));
@@ -122,7 +127,7 @@ public final class SessionState {
         if (statements.size() > 1) {
             retryKey.addAll(List.of(String.valueOf(inDatabase), String.valueOf(request.digest())));
         }
-        return new DdlRequest(statements, List.copyOf(objects), canMatchRetry ? retryKey : null);
+        return new DdlRequest(user, statements, List.copyOf(objects), names, canMatchRetry ? retryKey : null);
     }
 
     private @Nullable BoundDdl resolve(ParsedStatement statement) {

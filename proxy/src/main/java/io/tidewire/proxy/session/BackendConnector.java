@@ -5,19 +5,28 @@ import static java.nio.charset.StandardCharsets.US_ASCII;
 import io.netty.bootstrap.Bootstrap;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
+import io.netty.channel.Channel;
 import io.netty.channel.ChannelFuture;
 import io.netty.channel.ChannelFutureListener;
+import io.netty.channel.ChannelHandler;
 import io.netty.channel.ChannelOption;
+import io.netty.channel.EventLoop;
 import io.netty.util.NetUtil;
 import io.netty.util.concurrent.DefaultThreadFactory;
+import io.tidewire.core.io.HostPort;
 import io.tidewire.proxy.settings.ProxySettings;
 import java.net.Inet4Address;
 import java.net.InetSocketAddress;
 import java.net.UnknownHostException;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+import java.util.function.Function;
 
-/** Opens connections to the backend. */
+/** Opens connections to the backends, for sessions and for health checks. */
 final class BackendConnector implements AutoCloseable {
     /**
      * Shorter than the 10 s that clients commonly wait for a greeting, so that they get the proxy's error with the
@@ -25,13 +34,19 @@ final class BackendConnector implements AutoCloseable {
      */
     static final int CONNECT_TIMEOUT_MILLIS = 5_000;
 
+    private static final int PROBE_EVERY_SECONDS = 2;
+
     private final ProxySettings settings;
+    private final BackendNodes nodes;
+    private final Transport transport;
 
     /** Resolves host names, so that a slow DNS server does not block an event loop and all the sessions on it. */
     private final ExecutorService resolver =
             Executors.newSingleThreadExecutor(new DefaultThreadFactory("resolver", true));
 
-    BackendConnector(ProxySettings settings) {
+    BackendConnector(ProxySettings settings, BackendNodes nodes, Transport transport) {
+        this.nodes = nodes;
+        this.transport = transport;
         this.settings = settings;
     }
 
@@ -40,37 +55,89 @@ final class BackendConnector implements AutoCloseable {
      * session's backend {@link PeerConnection}.
      */
     void connect(ProxySession session) {
+        connect(session, new ArrayList<>());
+    }
+
+    /** While another node is left to try, the session gets the connection only once the node has sent its greeting. */
+    private void connect(ProxySession session, List<BackendNodes.Node> tried) {
+        if (session.client.isClosed() || session.backend.isClosed()) {
+            session.backend.close();
+            return;
+        }
+        BackendNodes.Node node = nodes.take(tried);
+        session.moveTo(node);
+        tried.add(node);
+        Function<Channel, ByteBuf> header = channel -> proxyHeader(session.client.remote(), session.client.local());
+        if (tried.size() == nodes.size()) {
+            open(session.loop, node.address, session.backend, header, session.backend::fail);
+        } else {
+            GreetingCheck check = new GreetingCheck(
+                    nodes, node, session.backend::adopt, () -> session.execute(() -> connect(session, tried)));
+            open(session.loop, node.address, check, header, check::fail);
+        }
+    }
+
+    @SuppressWarnings("FutureReturnValueIgnored") // it ends with the event loop
+    void watch(EventLoop loop) {
+        if (nodes.size() > 1) {
+            loop.scheduleWithFixedDelay(
+                    () -> nodes.toProbe().forEach(node -> probe(loop, node)), 0, PROBE_EVERY_SECONDS, TimeUnit.SECONDS);
+        }
+    }
+
+    @SuppressWarnings("FutureReturnValueIgnored") // nothing follows the close
+    private void probe(EventLoop loop, BackendNodes.Node node) {
+        GreetingCheck check = new GreetingCheck(nodes, node, Channel::close, () -> {});
+        open(
+                loop,
+                node.address,
+                check,
+                channel -> proxyHeader(
+                        (InetSocketAddress) channel.localAddress(), (InetSocketAddress) channel.remoteAddress()),
+                check::fail);
+    }
+
+    private void open(
+            EventLoop loop,
+            HostPort to,
+            ChannelHandler handler,
+            Function<Channel, ByteBuf> header,
+            Consumer<Throwable> onFailure) {
         resolver.execute(() -> {
-            InetSocketAddress address = new InetSocketAddress(
-                    settings.backend().host(), settings.backend().port());
-            session.execute(() -> connect(session, address));
+            InetSocketAddress address = new InetSocketAddress(to.host(), to.port());
+            if (!loop.isShuttingDown()) {
+                loop.execute(() -> open(loop, address, handler, header, onFailure));
+            }
         });
     }
 
-    private void connect(ProxySession session, InetSocketAddress address) {
-        if (session.client.isClosed() || session.backend.isClosed()) {
-            session.backend.close();
-        } else if (address.isUnresolved()) {
-            session.backend.fail(new UnknownHostException(address.getHostString()));
-        } else {
-            new Bootstrap()
-                    .group(session.loop)
-                    .channel(session.manager.transport.socket())
-                    .option(ChannelOption.CONNECT_TIMEOUT_MILLIS, CONNECT_TIMEOUT_MILLIS)
-                    // Keep the channel open after a failed write, so that the server's last error can still be read.
-                    .option(ChannelOption.AUTO_CLOSE, false)
-                    .handler(session.backend)
-                    .connect(address)
-                    .addListener((ChannelFuture done) -> {
-                        if (!done.isSuccess()) {
-                            session.backend.fail(done.cause());
-                        } else if (settings.proxyProtocol()) {
-                            done.channel()
-                                    .writeAndFlush(proxyHeader(session.client.remote(), session.client.local()))
-                                    .addListener(ChannelFutureListener.CLOSE_ON_FAILURE);
-                        }
-                    });
+    private void open(
+            EventLoop loop,
+            InetSocketAddress address,
+            ChannelHandler handler,
+            Function<Channel, ByteBuf> header,
+            Consumer<Throwable> onFailure) {
+        if (address.isUnresolved()) {
+            onFailure.accept(new UnknownHostException(address.getHostString()));
+            return;
         }
+        new Bootstrap()
+                .group(loop)
+                .channel(transport.socket())
+                .option(ChannelOption.CONNECT_TIMEOUT_MILLIS, CONNECT_TIMEOUT_MILLIS)
+                // Keep the channel open after a failed write, so that the server's last error can still be read.
+                .option(ChannelOption.AUTO_CLOSE, false)
+                .handler(handler)
+                .connect(address)
+                .addListener((ChannelFuture done) -> {
+                    if (!done.isSuccess()) {
+                        onFailure.accept(done.cause());
+                    } else if (settings.proxyProtocol()) {
+                        done.channel()
+                                .writeAndFlush(header.apply(done.channel()))
+                                .addListener(ChannelFutureListener.CLOSE_ON_FAILURE);
+                    }
+                });
     }
 
     /** Builds a header in version 1 of the PROXY protocol. */

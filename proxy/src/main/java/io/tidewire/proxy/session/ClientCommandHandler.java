@@ -103,6 +103,14 @@ final class ClientCommandHandler implements PacketScanner.Handler {
      */
     private Verdict submit(Exchange exchange, @Nullable String database, Packet packet) {
         Request request = exchange.request;
+        Request.Kill kill = request == null || exchange.command != Command.COM_QUERY ? null : request.kill();
+        ConnectionIds ids = commandPhase.session.manager.connectionIds;
+        if (kill != null && commandPhase.pendingCount() > 0 && ids.isIssued(kill.connectionId())) {
+            return Verdict.WAIT;
+        }
+        if (kill != null && ids.translate(commandPhase, kill)) {
+            return Verdict.DROP;
+        }
         if (request != null && request.mayRunDdl() && exchange.command != Command.COM_STMT_PREPARE) {
             if (commandPhase.pendingCount() > 0) {
                 return Verdict.WAIT;

@@ -7,6 +7,7 @@ import io.tidewire.core.deadlock.History;
 import io.tidewire.proxy.ddl.DdlRequest;
 import io.tidewire.proxy.ddl.DriverTraits;
 import io.tidewire.proxy.ddl.Request;
+import io.tidewire.proxy.ddl.ServerQueries;
 import io.tidewire.proxy.ddl.SessionState;
 import io.tidewire.proxy.wire.ClientIdentity;
 import io.tidewire.proxy.wire.Command;
@@ -21,7 +22,9 @@ import io.tidewire.proxy.wire.PacketScanner.Verdict;
 import io.tidewire.proxy.wire.PayloadReader;
 import io.tidewire.proxy.wire.Response;
 import java.util.ArrayDeque;
+import java.util.ArrayList;
 import java.util.Deque;
+import java.util.List;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -73,9 +76,13 @@ final class CommandPhase implements ProtocolPhase, PacketScanner.Handler {
     }
 
     private History newHistory() {
-        History fresh = new History(String.valueOf(greeting.connectionId()), true);
+        History fresh = new History(String.valueOf(session.serverId), true);
         session.history = fresh;
         return fresh;
+    }
+
+    void restartHistory() {
+        history = newHistory();
     }
 
     History history() {
@@ -124,6 +131,10 @@ final class CommandPhase implements ProtocolPhase, PacketScanner.Handler {
         return status;
     }
 
+    boolean inTransaction() {
+        return (status & OkPacket.IN_TRANSACTION) != 0;
+    }
+
     @Nullable
     DdlExecution ddlExecution() {
         return ddlExecution;
@@ -167,7 +178,7 @@ final class CommandPhase implements ProtocolPhase, PacketScanner.Handler {
     boolean isSafeToClose() {
         return ddlExecution == null
                 && pending.isEmpty()
-                && (status & OkPacket.IN_TRANSACTION) == 0
+                && !inTransaction()
                 && !preparedStatements.anyInUse()
                 && !sessionState.mayHoldTableLocks()
                 && session.client.scanner.heldBytes() == 0;
@@ -204,6 +215,17 @@ final class CommandPhase implements ProtocolPhase, PacketScanner.Handler {
         return exchange;
     }
 
+    /** Runs a query of the proxy's own. The last value of a row may be truncated. */
+    void query(String sql, Consumer<ServerQueries.Answer> then) {
+        List<List<String>> rows = new ArrayList<>();
+        sendInternal(Command.COM_QUERY, sql, response -> {
+                            byte[] error = response.error();
+                            then.accept(new ServerQueries.Answer(rows, error == null ? 0 : ErrPacket.codeOf(error)));
+                        })
+                        .rowListener =
+                row -> rows.add(row.textRow(""));
+    }
+
     /**
      * Starts handling a DDL. A DDL in a batch gets no interim results, because the client matches a batch's results to
      * its statements by position.
@@ -212,9 +234,8 @@ final class CommandPhase implements ProtocolPhase, PacketScanner.Handler {
         boolean waits = !inBatch
                 && login.supportsMultiResults()
                 && packet.isWhole()
-                && DriverTraits.waitsForLastResult(identity, session.manager.settings.keepAliveUsers());
-        DdlExecution started = new DdlExecution(
-                this, ddl, exchange, waits && ddl.allowsInterimResults(), Packet.HEADER + packet.length());
+                && DriverTraits.waitsForLastResult(login, identity, session.manager.settings.keepAliveUsers());
+        DdlExecution started = new DdlExecution(this, ddl, exchange, waits && ddl.allowsInterimResults(), packet);
         ddlExecution = started;
         started.start();
         return started;
@@ -354,8 +375,9 @@ final class CommandPhase implements ProtocolPhase, PacketScanner.Handler {
         }
         if (request != null && !request.isOrdinary() && Command.runsStatement(exchange.command)) {
             sessionState.recordCompleted(request, response.results(), failed);
-            if (!failed && request.killedConnectionId() >= 0) {
-                session.manager.ddlRegistry.interruptHeldRetry(request.killedConnectionId());
+            Request.Kill kill = request.kill();
+            if (!failed && kill != null && kill.queryOnly()) {
+                session.manager.ddlRegistry.interruptHeldRetry(kill.connectionId());
             }
         } else if (!failed && exchange.database != null) {
             sessionState.use(exchange.database);

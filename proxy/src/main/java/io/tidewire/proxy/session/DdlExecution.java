@@ -1,15 +1,19 @@
 package io.tidewire.proxy.session;
 
+import io.tidewire.replicator.mysql.sink.state.DdlJournal.Attempt;
+
 import static java.util.Objects.requireNonNull;
 
 import io.netty.util.concurrent.ScheduledFuture;
 import io.tidewire.proxy.ddl.DdlRegistry;
 import io.tidewire.proxy.ddl.DdlRequest;
 import io.tidewire.proxy.ddl.DriverTraits;
+import io.tidewire.proxy.ddl.OriginalSearch;
 import io.tidewire.proxy.ddl.Outcome;
 import io.tidewire.proxy.wire.Command;
 import io.tidewire.proxy.wire.ErrPacket;
 import io.tidewire.proxy.wire.OkPacket;
+import io.tidewire.proxy.wire.Packet;
 import io.tidewire.proxy.wire.PacketScanner.Verdict;
 import io.tidewire.proxy.wire.Response;
 import java.net.InetAddress;
@@ -29,7 +33,8 @@ import org.slf4j.LoggerFactory;
  * disconnects. A held DDL is a retry, and is answered with the original's outcome. Until the DDL is forwarded or
  * answered, its packet waits in the client's {@code PacketScanner}.
  */
-final class DdlExecution implements DdlRegistry.Sender {
+final class DdlExecution implements DdlRegistry.Sender, OriginalSearch.Listener {
+    static final String COMMIT = "COMMIT AND NO CHAIN NO RELEASE";
     private static final Logger LOG = LoggerFactory.getLogger(DdlExecution.class);
 
     /** Less than a second, so that even a read timeout of one second does not fire. */
@@ -37,6 +42,10 @@ final class DdlExecution implements DdlRegistry.Sender {
 
     private enum State {
         HELD,
+        /** This proxy knows no original, and asks the server for one. */
+        SEARCHING,
+        /** The server is running the original, and the search waits for its end. */
+        WATCHING,
         /** Still held, and running the original's USE and SET statements in this session before answering. */
         REPLAYING,
         TO_FORWARD,
@@ -52,6 +61,12 @@ final class DdlExecution implements DdlRegistry.Sender {
     private final DdlRegistry ddlRegistry;
     private final InetAddress host;
     private final int packetBytes;
+
+    /** The request, if it is whole. Its packet is discarded when the client disconnects, which may happen during the search. */
+    private final byte @Nullable [] payload;
+
+    private final SessionQueries queries;
+    private final boolean wasInTransaction;
     private final boolean timesOutWithoutClosing;
     private final List<OkPacket> results = new ArrayList<>();
     private State state = State.HELD;
@@ -62,12 +77,15 @@ final class DdlExecution implements DdlRegistry.Sender {
     /** The registry's decision, deferred until the proxy's internal commands have been answered. */
     private @Nullable Runnable decision;
 
-    DdlExecution(CommandPhase commandPhase, DdlRequest ddl, Exchange exchange, boolean keepsAlive, int packetBytes) {
+    DdlExecution(CommandPhase commandPhase, DdlRequest ddl, Exchange exchange, boolean keepsAlive, Packet packet) {
         this.commandPhase = commandPhase;
         this.ddl = ddl;
         this.exchange = exchange;
         this.keepsAlive = keepsAlive;
-        this.packetBytes = packetBytes;
+        packetBytes = Packet.HEADER + packet.length();
+        payload = packet.isWhole() ? packet.payloadReader().rest() : null;
+        queries = new SessionQueries(commandPhase);
+        wasInTransaction = commandPhase.inTransaction();
         session = commandPhase.session;
         ddlRegistry = session.manager.ddlRegistry;
         host = session.client.remote().getAddress();
@@ -86,6 +104,13 @@ final class DdlExecution implements DdlRegistry.Sender {
         attempt = admitted;
         if (admitted == null || admitted.belongsTo(this)) {
             state = State.TO_FORWARD;
+            if (admitted != null
+                    && ddl.isSearchable()
+                    && !commandPhase.sessionState().mayHoldTableLocks()
+                    && !ddlRegistry.hasTwin(admitted)) {
+                state = State.SEARCHING;
+                new OriginalSearch(queries, ddl, ddlRegistry, admitted, this).start(commandPhase.greeting.isTidb());
+            }
             return;
         }
         LOG.info(
@@ -93,14 +118,69 @@ final class DdlExecution implements DdlRegistry.Sender {
                 ddl,
                 session.client,
                 admitted.connectionId());
-        if (inTransaction() && ddl.commitsFirst()) {
+        if (commandPhase.inTransaction() && ddl.commitsFirst()) {
             // Commit as the DDL would. That also frees locks that the original may be waiting for.
-            sendInternal(Command.COM_QUERY, "COMMIT AND NO CHAIN NO RELEASE", () -> {});
+            sendInternal(Command.COM_QUERY, COMMIT, () -> {});
         }
     }
 
-    private boolean inTransaction() {
-        return (commandPhase.status() & OkPacket.IN_TRANSACTION) != 0;
+    @Override
+    public void onFound() {
+        LOG.info("Holding {} from {} as a retry, because the server is running the same DDL", ddl, session.client);
+        state = State.WATCHING;
+        queries.commitFromNowOn();
+    }
+
+    /** With autocommit off, the search may have started a transaction. A joined DDL also commits the client's own. */
+    @Override
+    public void onResult(OriginalSearch.Result result) {
+        if (commandPhase.inTransaction()
+                && (!wasInTransaction || state == State.WATCHING || result == OriginalSearch.Result.TOOK_EFFECT)) {
+            commandPhase.sendInternal(Command.COM_QUERY, COMMIT, done -> endSearch(result));
+        } else {
+            endSearch(result);
+        }
+    }
+
+    private void endSearch(OriginalSearch.Result result) {
+        DdlRegistry.Attempt own = requireNonNull(attempt);
+        boolean absent = session.client.isClosed();
+        if (result == OriginalSearch.Result.FORWARD && !absent) {
+            state = State.TO_FORWARD;
+        } else if (result == OriginalSearch.Result.FORWARD && state == State.SEARCHING) {
+            // A server runs a DDL whose client has disconnected after sending it.
+            state = State.FORWARDED;
+            session.backend.sequence = 0;
+            session.backend.send(requireNonNull(payload));
+            commandPhase.sent(exchange);
+        } else {
+            if (result == OriginalSearch.Result.TOOK_EFFECT) {
+                ddlRegistry.endAsJoined(own, ddl.success());
+            } else {
+                ddlRegistry.withdraw(own);
+            }
+            state = State.HELD;
+            answerAfterSearch(result, absent);
+        }
+    }
+
+    private void answerAfterSearch(OriginalSearch.Result result, boolean absent) {
+        if (absent) {
+            finish();
+            session.backend.close();
+        } else if (result == OriginalSearch.Result.TOOK_EFFECT) {
+            answerFromOriginal(ddl.success());
+        } else if (result == OriginalSearch.Result.KILLED) {
+            failRetry(
+                    ErrPacket.INTERRUPTED.payload(
+                            "Query execution was interrupted. The statement was held as a retry of a DDL that keeps running on the server."));
+        } else {
+            failRetry(
+                    ErrPacket.RESULTS_NOT_REPLAYABLE.payload(
+                            result == OriginalSearch.Result.NOT_JOINABLE
+                                    ? "The server is still running a DDL of this multi-statement from an earlier request. None of its statements was sent again."
+                                    : "The server was running the same DDL for an earlier request, and does not show whether it took effect. It was not sent again. Check its tables before you repeat it."));
+        }
     }
 
     /** Decides what happens to the client's next packet: first the DDL's own packet, then any pipelined after it. */
@@ -118,7 +198,7 @@ final class DdlExecution implements DdlRegistry.Sender {
     }
 
     boolean isHeld() {
-        return state == State.HELD || state == State.REPLAYING;
+        return state == State.HELD || state == State.WATCHING || state == State.REPLAYING;
     }
 
     boolean keepsAlive() {
@@ -128,7 +208,7 @@ final class DdlExecution implements DdlRegistry.Sender {
     private void tick() {
         tick = session.schedule(KEEP_ALIVE_INTERVAL_NANOS, this::tick);
         // If the client has sent more after the DDL, the DDL is part of a batch and must get no interim results.
-        keepsAlive &= session.client.scanner.heldBytes() == (isHeld() ? packetBytes : 0);
+        keepsAlive &= session.client.scanner.heldBytes() == (isHeld() || state == State.SEARCHING ? packetBytes : 0);
         if (keepsAlive && session.client.isWritable()) {
             exchange.sequenceOffset++;
             send(new OkPacket(0, 0, (commandPhase.status() & OkPacket.MODES) | OkPacket.MORE_RESULTS).payload());
@@ -180,9 +260,11 @@ final class DdlExecution implements DdlRegistry.Sender {
         keepsAlive = false;
         DdlRegistry.Attempt left = attempt;
         boolean keepsRunning = left != null
-                && state == State.FORWARDED
-                && !session.client.scanner.isInsidePacket()
-                && commandPhase.streamingExchange() == null;
+                && (state == State.SEARCHING
+                        || state == State.WATCHING
+                        || (state == State.FORWARDED
+                                && !session.client.scanner.isInsidePacket()
+                                && commandPhase.streamingExchange() == null));
         if (left != null && keepsRunning) {
             ddlRegistry.leave(left, this);
             session.manager.metrics.abandoned.increment();
@@ -193,7 +275,11 @@ final class DdlExecution implements DdlRegistry.Sender {
     }
 
     void backendLost(String description) {
-        if (attempt != null && attempt.belongsTo(this)) {
+        if (attempt != null
+                && attempt.belongsTo(this)
+                && state != State.HELD
+                && state != State.REPLAYING
+                && state != State.TO_DROP) {
             ddlRegistry.end(attempt, Outcome.unknown(description));
         } else if (attempt != null) {
             ddlRegistry.leave(attempt, this);
@@ -209,7 +295,7 @@ final class DdlExecution implements DdlRegistry.Sender {
 
     @Override
     public long connectionId() {
-        return commandPhase.greeting.connectionId();
+        return session.serverId;
     }
 
     @Override
@@ -278,7 +364,7 @@ final class DdlExecution implements DdlRegistry.Sender {
                     "This is a retry of a DDL whose outcome is unknown. " + outcome.connectionFailure()));
             session.backend.close();
             finish();
-        } else if (statements.isEmpty() || inTransaction()) {
+        } else if (statements.isEmpty() || commandPhase.inTransaction()) {
             answer(
                     outcome,
                     List.of(

@@ -3,6 +3,7 @@ package io.tidewire.proxy.session;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.toCollection;
 
 import io.tidewire.core.deadlock.Inquiries;
 import io.tidewire.core.deadlock.Inquiry;
@@ -10,10 +11,10 @@ import io.tidewire.core.deadlock.Latest;
 import io.tidewire.proxy.ddl.DdlRequest;
 import io.tidewire.proxy.wire.Command;
 import io.tidewire.proxy.wire.ErrPacket;
-import io.tidewire.proxy.wire.OkPacket;
 import io.tidewire.proxy.wire.PayloadReader;
 import io.tidewire.proxy.wire.Response;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
 import java.util.regex.Pattern;
@@ -80,7 +81,7 @@ final class DeadlockExplainer {
             commandPhase.sendInternal(
                                     Command.COM_QUERY,
                                     "SELECT @@tidb_last_query_info LIMIT 1",
-                                    response -> queryReport(!isInTransaction()))
+                                    response -> queryReport(!commandPhase.inTransaction()))
                             .rowListener =
                     row -> inquiry.lastQueryWas(cells(row).get(0));
         } else {
@@ -89,13 +90,9 @@ final class DeadlockExplainer {
         return true;
     }
 
-    private boolean isInTransaction() {
-        return (commandPhase.status() & OkPacket.IN_TRANSACTION) != 0;
-    }
-
     private void queryReport(boolean rollsBack) {
         List<List<String>> rows = new ArrayList<>();
-        commandPhase.sendInternal(Command.COM_QUERY, Latest.query(tidb), response -> {
+        commandPhase.sendInternal(Command.COM_QUERY, Latest.queryOfOwnNode(tidb), response -> {
                             byte[] error = response.error();
                             finish(
                                     error == null
@@ -116,15 +113,10 @@ final class DeadlockExplainer {
 
     /** Decodes a text protocol row. The last value may be truncated. */
     private List<String> cells(PayloadReader row) {
-        List<String> cells = new ArrayList<>();
-        while (cells.size() < Latest.columns(tidb)) {
-            long length = row.remaining() == 0 ? 0 : row.lengthEncodedIntOrNull();
-            cells.add(
-                    length < 0
-                            ? "NULL"
-                            : new String(
-                                    row.text(Math.min(length, row.remaining())).getBytes(ISO_8859_1), UTF_8));
-        }
+        List<String> cells = row.textRow("NULL").stream()
+                .map(cell -> new String(cell.getBytes(ISO_8859_1), UTF_8))
+                .collect(toCollection(ArrayList::new));
+        cells.addAll(Collections.nCopies(Math.max(0, Latest.columns(tidb) - cells.size()), ""));
         return cells;
     }
 

@@ -71,6 +71,7 @@ final class Login extends ConnectionPhase {
         }
         Greeting sent = new Greeting(payload);
         greeting = sent;
+        session.manager.connectionIds.assign(session, sent);
         state = State.AWAITING_CLIENT;
         if (session.client.isClosed()) {
             answerForAbsentClient();
@@ -87,7 +88,7 @@ final class Login extends ConnectionPhase {
                     "The backend offers TLS, and the proxy has no certificate to offer TLS to clients on other hosts."
                             + " Start the proxy with --tls-cert and --tls-key, or --allow-plaintext.");
         } else {
-            session.client.send(sent.forClient(tls.forClients() != null));
+            session.client.send(sent.forClient(tls.forClients() != null, session.clientsId));
             session.client.resume();
         }
     }
@@ -138,7 +139,7 @@ final class Login extends ConnectionPhase {
     private void secureBackend(SslContext context, byte[] request, Runnable then) {
         state = State.SECURING_BACKEND;
         session.backend.send(request);
-        HostPort address = session.manager.settings.backend();
+        HostPort address = requireNonNull(session.node).address;
         session.backend
                 .startTls(context.newHandler(ByteBufAllocator.DEFAULT, address.host(), address.port()))
                 .handshakeFuture()
@@ -159,7 +160,9 @@ final class Login extends ConnectionPhase {
                         session.client.close();
                         session.backend.close();
                     } else {
-                        new CommandPhase(session, sent, request, accepted.status(), nonce).enter();
+                        CommandPhase commandPhase = new CommandPhase(session, sent, request, accepted.status(), nonce);
+                        session.manager.connectionIds.learnServerId(commandPhase);
+                        commandPhase.enter();
                     }
                 })
                 .start(login);

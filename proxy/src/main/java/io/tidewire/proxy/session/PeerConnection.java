@@ -49,11 +49,11 @@ final class PeerConnection extends ChannelInboundHandlerAdapter {
     int maxBufferedBytes = LoginPacketHandler.MAX_PACKET_BYTES;
 
     private final ProxySession session;
-    private final String name;
+    private volatile String name;
     private @Nullable Channel channel;
     private long lastReadNanos = System.nanoTime();
     private boolean unflushed;
-    private boolean closed;
+    private volatile boolean closed;
     private boolean socketClosed;
 
     PeerConnection(ProxySession session, ByteBufAllocator allocator, String name) {
@@ -72,6 +72,20 @@ final class PeerConnection extends ChannelInboundHandlerAdapter {
         if (closed) {
             context.close();
         }
+    }
+
+    /** Takes over a backend connection that is already open, unless the session has ended meanwhile. */
+    void adopt(Channel open) {
+        if (closed) {
+            open.close();
+        } else {
+            session.manager.transport.keepAlive(open);
+            attach(open);
+        }
+    }
+
+    void rename(String next) {
+        name = next;
     }
 
     /** Attaches this handler to a channel that is already open. */

@@ -24,13 +24,20 @@ final class ProxyMetrics {
     private final Timer ddl;
     private final MeterRegistry registry;
 
-    ProxyMetrics(MeterRegistry registry, Supplier<Number> connections, Supplier<Number> runningDdl) {
+    ProxyMetrics(
+            MeterRegistry registry,
+            Supplier<Number> connections,
+            Supplier<Number> runningDdl,
+            Supplier<Number> backendsUp) {
         this.registry = registry;
         Gauge.builder(PREFIX + "connections", connections)
                 .description("Open sessions")
                 .register(registry);
         Gauge.builder(PREFIX + "ddl.running", runningDdl)
                 .description("DDL that the backend is running")
+                .register(registry);
+        Gauge.builder(PREFIX + "backends.up", backendsUp)
+                .description("Backends that are not known to be down")
                 .register(registry);
         accepted = counter("connections.accepted", "Clients that have connected");
         joined = counter("ddl.joined", "Retries of a DDL that got the original's outcome instead of running");

@@ -1,5 +1,7 @@
 package io.tidewire.proxy.session;
 
+import org.snakeyaml.engine.v2.nodes.Node;
+
 import io.netty.channel.EventLoop;
 import io.netty.channel.socket.SocketChannel;
 import io.netty.util.NetUtil;
@@ -7,6 +9,8 @@ import io.netty.util.concurrent.ScheduledFuture;
 import io.tidewire.core.deadlock.History;
 import io.tidewire.core.io.LinkFailure;
 import java.time.Duration;
+import java.util.Objects;
+import java.util.Optional;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -25,6 +29,15 @@ final class ProxySession {
     /** The session's recent statements, for explaining deadlocks. Set after the login. Any thread may read it. */
     volatile @Nullable History history;
 
+    /** The backend that the session is counted for. Any thread may read this and the ids. */
+    volatile BackendNodes.@Nullable Node node;
+
+    /** The backend's id for the session, and the one that the client was told: see {@link ConnectionIds}. */
+    volatile long serverId;
+
+    volatile long clientsId;
+    volatile boolean idIsClusterWide;
+
     private @Nullable ProtocolPhase phase;
 
     ProxySession(SessionManager manager, SocketChannel channel) {
@@ -32,8 +45,22 @@ final class ProxySession {
         loop = channel.eventLoop();
         client = new PeerConnection(
                 this, channel.alloc(), "the client " + NetUtil.toSocketAddressString(channel.remoteAddress()));
-        backend = new PeerConnection(this, channel.alloc(), "the backend " + manager.settings.backend());
+        backend = new PeerConnection(this, channel.alloc(), "the backend");
         client.attach(channel);
+    }
+
+    /** Whether this session's {@link #serverId} names it on the other's backend too. */
+    boolean sharesIdsWith(ProxySession other) {
+        return idIsClusterWide || Objects.equals(node, other.node);
+    }
+
+    /** Counts the session for another backend, or for none. */
+    void moveTo(BackendNodes.@Nullable Node next) {
+        Optional.ofNullable(node).ifPresent(manager.backends::release);
+        node = next;
+        if (next != null) {
+            backend.rename("the backend " + next.address);
+        }
     }
 
     PeerConnection opposite(PeerConnection connection) {
@@ -114,6 +141,7 @@ final class ProxySession {
     void closed() {
         applyBackpressure();
         if (client.isSocketClosed() && backend.isSocketClosed()) {
+            moveTo(null);
             manager.ended(this);
         }
     }

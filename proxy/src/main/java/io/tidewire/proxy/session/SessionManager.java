@@ -1,6 +1,7 @@
 package io.tidewire.proxy.session;
 
 import io.micrometer.core.instrument.MeterRegistry;
+import io.netty.channel.EventLoop;
 import io.netty.channel.socket.SocketChannel;
 import io.tidewire.core.deadlock.History;
 import io.tidewire.core.deadlock.Inquiries;
@@ -24,6 +25,8 @@ public final class SessionManager implements AutoCloseable {
     final Transport transport;
     final DdlRegistry ddlRegistry = new DdlRegistry(System::nanoTime);
     final ProxyMetrics metrics;
+    final BackendNodes backends;
+    final ConnectionIds connectionIds = new ConnectionIds();
     final BackendConnector connector;
     final Inquiries inquiries;
     private final Set<ProxySession> open = ConcurrentHashMap.newKeySet();
@@ -32,9 +35,15 @@ public final class SessionManager implements AutoCloseable {
     public SessionManager(ProxySettings settings, Transport transport, MeterRegistry registry) {
         this.transport = transport;
         this.settings = settings;
-        metrics = new ProxyMetrics(registry, open::size, ddlRegistry::running);
-        connector = new BackendConnector(settings);
+        backends = new BackendNodes(settings.backends());
+        metrics = new ProxyMetrics(registry, open::size, ddlRegistry::running, backends::up);
+        connector = new BackendConnector(settings, backends, transport);
         inquiries = new Inquiries(settings.deadlockValues());
+    }
+
+    /** Starts to check the health of the backends, if there is a choice among them. */
+    public void watchBackends(EventLoop loop) {
+        connector.watch(loop);
     }
 
     /** Starts a session for a new client. Must be called on the client's event loop. */
@@ -58,7 +67,17 @@ public final class SessionManager implements AutoCloseable {
 
     synchronized void ended(ProxySession session) {
         open.remove(session);
+        connectionIds.forget(session);
         notifyAll();
+    }
+
+    /** Whether a session that {@code observer}'s backend lists is one of this proxy's. A greeting may have cut its id to 32 bits. */
+    boolean relays(ProxySession observer, long connectionId) {
+        return open.stream()
+                .anyMatch(session ->
+                        (session.serverId == connectionId || session.serverId == (connectionId & 0xFFFFFFFFL))
+                                && !session.backend.isClosed()
+                                && session.sharesIdsWith(observer));
     }
 
     Stream<History> histories() {

@@ -1,12 +1,14 @@
 package io.tidewire.proxy.settings;
 
 import io.tidewire.core.io.HostPort;
+import java.util.List;
 import java.util.Set;
 
 /**
  * The configuration of one proxy.
  *
  * @param listen the address for clients; port 0 picks any free port
+ * @param backends one server, or several nodes of one cluster
  * @param keepAliveUsers accounts whose clients are known to wait for the last result of a multi-result response
  * @param proxyProtocol whether to send each client's address to the backend in a PROXY protocol header
  * @param exposeLoopbackBackend whether remote clients may reach a backend on loopback, which treats them as local
@@ -14,7 +16,7 @@ import java.util.Set;
  */
 public record ProxySettings(
         HostPort listen,
-        HostPort backend,
+        List<HostPort> backends,
         Set<String> keepAliveUsers,
         Tls tls,
         Limits limits,
@@ -23,6 +25,6 @@ public record ProxySettings(
         boolean deadlockValues) {
     /** Uses the default for every other setting. */
     public ProxySettings(HostPort listen, HostPort backend) {
-        this(listen, backend, Set.of(), Tls.NONE, Limits.DEFAULT, false, false, false);
+        this(listen, List.of(backend), Set.of(), Tls.NONE, Limits.DEFAULT, false, false, false);
     }
 }

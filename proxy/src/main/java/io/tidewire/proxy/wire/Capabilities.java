@@ -5,10 +5,14 @@ public final class Capabilities {
     /** Known to MySQL as CLIENT_LONG_PASSWORD. MariaDB clears this flag to signal that 32 extended flags follow. */
     static final int CLIENT_MYSQL = 1;
 
+    static final int CLIENT_FOUND_ROWS = 1 << 1;
+    static final int CLIENT_LONG_FLAG = 1 << 2;
     static final int CLIENT_CONNECT_WITH_DB = 1 << 3;
     static final int CLIENT_COMPRESS = 1 << 5;
+    static final int CLIENT_LOCAL_FILES = 1 << 7;
     static final int CLIENT_PROTOCOL_41 = 1 << 9;
     static final int CLIENT_SSL = 1 << 11;
+    static final int CLIENT_TRANSACTIONS = 1 << 13;
     static final int CLIENT_SECURE_CONNECTION = 1 << 15;
     static final int CLIENT_MULTI_STATEMENTS = 1 << 16;
     static final int CLIENT_MULTI_RESULTS = 1 << 17;

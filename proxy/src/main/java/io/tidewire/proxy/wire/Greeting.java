@@ -8,8 +8,7 @@ import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 
 /**
- * The server's initial handshake packet (Protocol::HandshakeV10). Clients get the server's own salt, version and
- * connection id, so that KILL works through the proxy.
+ * The server's initial handshake packet (Protocol::HandshakeV10). Clients get the server's own salt and version.
  */
 public final class Greeting {
     private static final int PROTOCOL = 10;
@@ -45,9 +44,10 @@ public final class Greeting {
     }
 
     /** Returns the packet to send to the client, without the capabilities that the proxy does not support. */
-    public byte[] forClient(boolean offerTls) {
+    public byte[] forClient(boolean offerTls, long shownId) {
         int offered = (capabilities & Capabilities.SUPPORTED) | (offerTls ? Capabilities.CLIENT_SSL : 0);
         ByteBuf out = Unpooled.wrappedBuffer(payload.clone());
+        out.setIntLE(version.length() + 2, (int) shownId);
         out.setShortLE(capabilitiesAt, offered).setShortLE(capabilitiesAt + UPPER_CAPABILITIES_OFFSET, offered >>> 16);
         int more = capabilitiesAt + MARIADB_CAPABILITIES_OFFSET;
         return out.setIntLE(more, out.getIntLE(more) & Capabilities.SUPPORTED_MARIADB)

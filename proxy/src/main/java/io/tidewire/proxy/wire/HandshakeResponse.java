@@ -7,8 +7,28 @@ import io.netty.buffer.ByteBufUtil;
 import io.netty.buffer.Unpooled;
 import java.util.Arrays;
 
-/** The client's response to the greeting (Protocol::HandshakeResponse41), without its authentication data. */
-public record HandshakeResponse(int capabilities, ClientIdentity identity) {
+/**
+ * The client's response to the greeting (Protocol::HandshakeResponse41), without its authentication data.
+ *
+ * @param isOldGoDriver whether the packet is that of go-sql-driver up to 1.7, which sends no name. It has exactly these flags, and
+ *     announces a maximum packet size of 0.
+ */
+public record HandshakeResponse(int capabilities, ClientIdentity identity, boolean isOldGoDriver) {
+    private static final int OLD_GO_FLAGS = Capabilities.CLIENT_MYSQL
+            | Capabilities.CLIENT_LOCAL_FILES
+            | Capabilities.CLIENT_PROTOCOL_41
+            | Capabilities.CLIENT_TRANSACTIONS
+            | Capabilities.CLIENT_SECURE_CONNECTION
+            | Capabilities.CLIENT_MULTI_RESULTS
+            | Capabilities.CLIENT_PLUGIN_AUTH;
+
+    /** These depend on its settings or on the server. */
+    private static final int OLD_GO_OPTIONS = Capabilities.CLIENT_FOUND_ROWS
+            | Capabilities.CLIENT_LONG_FLAG
+            | Capabilities.CLIENT_CONNECT_WITH_DB
+            | Capabilities.CLIENT_SSL
+            | Capabilities.CLIENT_MULTI_STATEMENTS
+            | Capabilities.CLIENT_PLUGIN_AUTH_LENENC_CLIENT_DATA;
     /** The length of the fields before the user name. Sent alone, those fields are an SSL request. */
     private static final int FIXED_PART_LENGTH = 32;
 
@@ -22,13 +42,16 @@ public record HandshakeResponse(int capabilities, ClientIdentity identity) {
     /** Parses the packet. Clients claim capabilities that the proxy never offered, so the flags are masked again. */
     public static HandshakeResponse parse(byte[] payload, Greeting greeting) {
         PayloadReader in = new PayloadReader(payload);
+        int claimed = in.i32();
         int capabilities =
-                in.i32() & Capabilities.SUPPORTED & (greeting.capabilities() | ~Capabilities.CLIENT_DEPRECATE_EOF);
+                claimed & Capabilities.SUPPORTED & (greeting.capabilities() | ~Capabilities.CLIENT_DEPRECATE_EOF);
         if (payload.length <= FIXED_PART_LENGTH || (capabilities & Capabilities.CLIENT_PROTOCOL_41) == 0) {
             throw new MalformedPacketException("something other than a MySQL 4.1 login");
         }
-        int collation = in.skip(4).u8();
-        return new HandshakeResponse(capabilities, ClientIdentity.ofLogin(in.skip(23), capabilities, collation));
+        boolean isOldGoDriver = in.i32() == 0 && (claimed & ~OLD_GO_OPTIONS) == OLD_GO_FLAGS;
+        int collation = in.u8();
+        return new HandshakeResponse(
+                capabilities, ClientIdentity.ofLogin(in.skip(23), capabilities, collation), isOldGoDriver);
     }
 
     /** Returns the client's packet with the capability flags for the backend connection. */

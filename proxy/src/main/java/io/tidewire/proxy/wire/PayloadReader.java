@@ -5,6 +5,8 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufUtil;
 import io.netty.buffer.Unpooled;
+import java.util.ArrayList;
+import java.util.List;
 
 /**
  * Reads the protocol's data types from a packet's payload. Text is not decoded, because its character set is the
@@ -66,12 +68,22 @@ public final class PayloadReader {
     }
 
     /** Reads the length of the next value in a text protocol row, or returns -1 for NULL. */
-    public long lengthEncodedIntOrNull() {
+    private long lengthEncodedIntOrNull() {
         if (remaining() > 0 && buffer.getUnsignedByte(at) == 251) {
             at++;
             return -1;
         }
         return lengthEncodedInt();
+    }
+
+    /** Reads the values of a text protocol row, of which the last may be truncated. */
+    public List<String> textRow(String forNull) {
+        List<String> cells = new ArrayList<>();
+        while (remaining() > 0) {
+            long length = lengthEncodedIntOrNull();
+            cells.add(length < 0 ? forNull : text(Math.min(length, remaining())));
+        }
+        return cells;
     }
 
     public String text(long count) {

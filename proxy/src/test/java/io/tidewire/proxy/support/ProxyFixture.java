@@ -47,7 +47,7 @@ public final class ProxyFixture implements AutoCloseable {
         proxy = ProxyServer.start(
                 new ProxySettings(
                         ANY_PORT,
-                        new HostPort("127.0.0.1", relay.port()),
+                        List.of(new HostPort("127.0.0.1", relay.port())),
                         Set.of("vouched"),
                         tls,
                         limits,
@@ -55,6 +55,29 @@ public final class ProxyFixture implements AutoCloseable {
                         false,
                         false),
                 registry);
+    }
+
+    /** Another proxy in front of the same server, which knows nothing of this one's sessions. */
+    public ProxyServer otherProxy() throws IOException {
+        return closing(ProxyServer.start(new ProxySettings(ANY_PORT, new HostPort(server.host(), server.port()))));
+    }
+
+    public RawClient clientOf(ProxyServer other, String user) throws IOException {
+        return closing(new RawClient(other.port()).logIn(user, database, false));
+    }
+
+    /** Waits until the server shows so many sessions that run a statement of this pattern. */
+    public void awaitRunning(String like, int count) throws InterruptedException {
+        await(() -> server.rows("SELECT 1 FROM information_schema.PROCESSLIST WHERE DB = '" + database
+                                + "' AND INFO LIKE '" + like + "'")
+                        .size()
+                == count);
+    }
+
+    public void awaitSessions(int count) throws InterruptedException {
+        await(() -> server.rows("SELECT 1 FROM information_schema.PROCESSLIST WHERE DB = '" + database + "'")
+                        .size()
+                == count);
     }
 
     public int port() {

@@ -45,9 +45,9 @@ public final class TcpRelay implements AutoCloseable {
         splitter = new Random(seed);
     }
 
-    /** Discards everything that the server sends from now on. */
-    public void dropServerTraffic() {
-        droppingServerTraffic = true;
+    /** Discards everything that the server sends from now on, or stops doing so. */
+    public void dropServerTraffic(boolean drops) {
+        droppingServerTraffic = drops;
     }
 
     /** Connects to the server from another loopback address. */
