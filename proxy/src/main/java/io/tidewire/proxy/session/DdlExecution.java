@@ -1,6 +1,5 @@
 package io.tidewire.proxy.session;
 
-import io.tidewire.replicator.mysql.sink.state.DdlJournal.Attempt;
 
 import static java.util.Objects.requireNonNull;
 

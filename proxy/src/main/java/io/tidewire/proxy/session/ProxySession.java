@@ -1,6 +1,5 @@
 package io.tidewire.proxy.session;
 
-import org.snakeyaml.engine.v2.nodes.Node;
 
 import io.netty.channel.EventLoop;
 import io.netty.channel.socket.SocketChannel;
