@@ -1,11 +1,13 @@
 package io.tidewire.proxy;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.tidewire.proxy.support.LogCapture;
 import io.tidewire.proxy.support.ProxyFixture;
 import io.tidewire.proxy.support.RawClient;
 import io.tidewire.testkit.ServerKind;
+import java.nio.charset.Charset;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.stream.Stream;
@@ -113,6 +115,48 @@ class ServerLookupTest {
         assertThat(fixture.client().run(ADD_INDEX)).isEqualTo("ok 0");
         assertThat(fixture.indexes("t")).isEqualTo(1);
         assertThat(fixture.client().run(ADD_INDEX)).isEqualTo("ok 0");
+        assertThat(fixture.indexes("t")).isEqualTo(2);
+    }
+
+    static Stream<Arguments> textsThatAProcessListAlters() {
+        return Stream.of(ServerKind.values())
+                .flatMap(kind -> Stream.of(
+                        Arguments.of(kind, "latin1", "gr\u00f6\u00dfe", "gr\u00fc\u00dfe", 0),
+                        Arguments.of(kind, "gbk", bytes("\u8868", "GBK"), bytes("\u540d", "GBK"), 0),
+                        Arguments.of(
+                                kind, "utf8mb4", bytes("\ud83d\ude00", "UTF-8"), bytes("\ud83d\ude01", "UTF-8"), 0),
+                        Arguments.of(kind, "utf8mb4", "a", "b", 70_000)));
+    }
+
+    private static String bytes(String text, String charset) {
+        return new String(text.getBytes(Charset.forName(charset)), ISO_8859_1);
+    }
+
+    @ParameterizedTest
+    @MethodSource("textsThatAProcessListAlters")
+    void aRetryIsToldFromASimilarStatementInAnyText(
+            ServerKind kind, String charset, String text, String similar, int padding) throws Exception {
+        start(kind);
+        String start = ADD_INDEX + " ".repeat(padding) + " COMMENT '";
+        List<RawClient> clients = List.of(
+                fixture.clientOf(fixture.otherProxy(), "app"),
+                fixture.client(),
+                fixture.clientOf(fixture.otherProxy(), "app"));
+        for (RawClient client : clients) {
+            client.run("SET NAMES " + charset);
+        }
+        clients.get(0).send(start + text + "'");
+        fixture.awaitRunning("ALTER%", 1);
+        Thread.sleep(kind == ServerKind.TIDB ? 200 : 0); // until its job is queued
+        clients.get(1).send(start + text + "'");
+        log.await(FOUND, 1);
+        fixture.awaitRunning("SELECT SLEEP%", 1);
+        clients.get(2).send(start + similar + "'");
+        fixture.awaitRunning("ALTER%", 2);
+        fixture.unblockDdl();
+        assertThat(List.of(clients.get(0).outcome(), clients.get(2).outcome())).containsOnly("ok 0");
+        // With another DDL on the table, only TiDB shows how the original ended.
+        assertThat(clients.get(1).outcome()).startsWith(kind == ServerKind.TIDB ? "ok" : "1105");
         assertThat(fixture.indexes("t")).isEqualTo(2);
     }
 

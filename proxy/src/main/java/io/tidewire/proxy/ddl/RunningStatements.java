@@ -1,6 +1,7 @@
 package io.tidewire.proxy.ddl;
 
 import static java.util.stream.Collectors.joining;
+import static java.util.stream.Collectors.toSet;
 
 import java.math.BigInteger;
 import java.util.List;
@@ -9,6 +10,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Consumer;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /** Reads what a server is running now: its sessions, and on TiDB its DDL jobs, which outlive their sessions. */
@@ -20,6 +22,9 @@ final class RunningStatements {
             "/*+ MAX_EXECUTION_TIME(200) */ ID, USER, DB, TIME, INFO FROM information_schema.CLUSTER_PROCESSLIST";
 
     private static final String LOCAL_SESSIONS = "ID, USER, DB, TIME, INFO FROM information_schema.PROCESSLIST";
+    /** The PROCESSLIST table of MySQL and MariaDB cuts a statement at 64 KB, and converts or replaces what is not ASCII. */
+    private static final Pattern MAY_BE_ALTERED = Pattern.compile("[?\\P{ASCII}]|^.{65535}", Pattern.DOTALL);
+
     private static final Set<String> FINISHED = Set.of("synced", "cancelled", "rollback done");
 
     enum JobState {
@@ -68,13 +73,31 @@ final class RunningStatements {
                         + " WHERE ID <> CONNECTION_ID() AND (" + verbs + ") LIMIT 1000",
                 answer -> {
                     sighting.incomplete = answer.errorCode() != 0;
-                    readSessions(answer.rows(), sighting);
                     if (tidb) {
+                        readSessions(answer.rows(), sighting);
                         lookAtJobs(FIRST_LOOK_JOBS, sighting, then);
+                    } else if (answer.rows().stream()
+                            .anyMatch(row -> MAY_BE_ALTERED.matcher(row.get(4)).find())) {
+                        lookAtFullText(answer.rows(), sighting, then);
                     } else {
+                        readSessions(answer.rows(), sighting);
                         then.accept(sighting);
                     }
                 });
+    }
+
+    /** SHOW gives each statement whole and in the client's character set, but for all sessions, so it is not the first choice. */
+    private void lookAtFullText(List<List<String>> sessions, Sighting sighting, Consumer<Sighting> then) {
+        Set<String> ids = sessions.stream().map(row -> row.get(0)).collect(toSet());
+        server.query("SHOW FULL PROCESSLIST", row -> ids.contains(row.get(0)), answer -> {
+            sighting.incomplete = answer.errorCode() != 0;
+            readSessions(
+                    answer.rows().stream()
+                            .map(row -> List.of(row.get(0), row.get(1), row.get(3), row.get(5), row.get(7)))
+                            .toList(),
+                    sighting);
+            then.accept(sighting);
+        });
     }
 
     private void readSessions(List<List<String>> rows, Sighting sighting) {

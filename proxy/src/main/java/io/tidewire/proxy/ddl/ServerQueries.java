@@ -2,6 +2,7 @@ package io.tidewire.proxy.ddl;
 
 import java.util.List;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** Runs the proxy's own queries on a client's backend connection, with that client's login. Text is undecoded. */
@@ -14,7 +15,12 @@ public interface ServerQueries {
      */
     record Answer(List<List<String>> rows, int errorCode) {}
 
-    void query(String sql, Consumer<Answer> then);
+    default void query(String sql, Consumer<Answer> then) {
+        query(sql, row -> true, then);
+    }
+
+    /** Keeps only the rows that match, so that a large result takes no memory. */
+    void query(String sql, Predicate<List<String>> keep, Consumer<Answer> then);
 
     /** Parses a statement that the server reports, as if the client's session had sent it with this default database. */
     @Nullable

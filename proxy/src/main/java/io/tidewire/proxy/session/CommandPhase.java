@@ -25,7 +25,9 @@ import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -216,14 +218,14 @@ final class CommandPhase implements ProtocolPhase, PacketScanner.Handler {
     }
 
     /** Runs a query of the proxy's own. The last value of a row may be truncated. */
-    void query(String sql, Consumer<ServerQueries.Answer> then) {
+    void query(String sql, Predicate<List<String>> keep, Consumer<ServerQueries.Answer> then) {
         List<List<String>> rows = new ArrayList<>();
         sendInternal(Command.COM_QUERY, sql, response -> {
                             byte[] error = response.error();
                             then.accept(new ServerQueries.Answer(rows, error == null ? 0 : ErrPacket.codeOf(error)));
                         })
                         .rowListener =
-                row -> rows.add(row.textRow(""));
+                row -> Optional.of(row.textRow("")).filter(keep).ifPresent(rows::add);
     }
 
     /**

@@ -43,6 +43,7 @@ final class ConnectionIds {
         if (issued.containsKey(session.clientsId)) {
             commandPhase.query(
                     "SELECT CONNECTION_ID(), 0 /*T! + 1 */ LIMIT 1",
+                    row -> true,
                     answer -> answer.rows().forEach(row -> {
                         session.serverId = Long.parseUnsignedLong(row.get(0));
                         session.idIsClusterWide = row.get(1).equals("1");

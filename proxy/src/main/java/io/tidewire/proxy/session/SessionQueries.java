@@ -7,7 +7,9 @@ import io.tidewire.proxy.ddl.Request;
 import io.tidewire.proxy.ddl.ServerQueries;
 import io.tidewire.proxy.wire.Command;
 import io.tidewire.proxy.wire.PayloadReader;
+import java.util.List;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** Runs the queries of an {@link OriginalSearch} on a session's backend connection. */
@@ -28,11 +30,12 @@ final class SessionQueries implements ServerQueries {
     }
 
     @Override
-    public void query(String sql, Consumer<Answer> then) {
+    public void query(String sql, Predicate<List<String>> keep, Consumer<Answer> then) {
         if (commits && commandPhase.inTransaction()) {
-            commandPhase.sendInternal(Command.COM_QUERY, DdlExecution.COMMIT, done -> commandPhase.query(sql, then));
+            commandPhase.sendInternal(
+                    Command.COM_QUERY, DdlExecution.COMMIT, done -> commandPhase.query(sql, keep, then));
         } else {
-            commandPhase.query(sql, then);
+            commandPhase.query(sql, keep, then);
         }
     }
 
