@@ -70,6 +70,9 @@ class BindingTest {
 
     @Test
     void theDefaultsOfAProxy() throws IOException {
+        assertThat(Bindings.proxy(values("proxy", Map.of("TIDEWIRE_BACKEND", "a; b;")))
+                        .backends())
+                .hasToString("[a:3306, b:3306]");
         ProxySettings proxy = Bindings.proxy(values("proxy --backend db", Map.of()));
         assertThat(proxy.listen()).hasToString("127.0.0.1:6000");
         assertThat(proxy.backends()).hasToString("[db:3306]");
@@ -197,7 +200,7 @@ class BindingTest {
     @ParameterizedTest
     @CsvSource(delimiter = '|', quoteCharacter = '"', textBlock = """
             replicate                         | ""                        | Missing required options: '--source=URL', '--target=URL'.
-            recopy --target mysql://u@t       | table: []                 | Missing required option: '--table=DATABASE.TABLE'.
+            recopy --target mysql://u@t       | table: []                 | line 1: table needs a value.
             recopy --target mysql://u@t       | table: t                  | line 1: table: it takes database.table.
             status                            | json: true                | The settings lack target.
             status --target http://u:s3cret@t | json: true                | Invalid value for option '--target': it does not start

@@ -85,6 +85,12 @@ class SettingsTest {
     }
 
     @Test
+    void anEmptyListOfBackendsIsNamedByItsLine() {
+        assertThatThrownBy(() -> resolve("proxy:\n  backend: []\n", Map.of(), "proxy"))
+                .hasMessageEndingWith("line 2: backend needs a value.");
+    }
+
+    @Test
     void allMistakesComeTogetherWithTheirLinesAndNoPassword() {
         assertThatThrownBy(() -> resolve("""
                         source: postgres://u:s3cret@h

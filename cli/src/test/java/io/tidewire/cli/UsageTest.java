@@ -45,6 +45,9 @@ class UsageTest {
             replicate --source mysql://u@h --target mysql://u@h -ps3cret  | Unknown option -p
             replicate --source mysql://u@h --target mysql://u@h s3cret    | where an option should
             replicat --source mysql://u:s3cret@h                          | Unknown command replicat
+            verify --source mysql://u@h --target mysql://u@a;b            | commas between several hosts
+            verify --source mysql://u@h --target mysql://u:s3cret@a,mysql://u:s3cret@b | more than one URL
+            proxy --backend a:4000,b:4000                                 | repeat the flag
             proxy --backend 127.0.0.1:99999                               | 65535
             proxy --backend 127.0.0.1:1 --statement-timeout 30            | such as 500ms
             proxy --backend 127.0.0.1:1 --tls-cert pom.xml                | together

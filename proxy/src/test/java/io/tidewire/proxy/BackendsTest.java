@@ -91,6 +91,14 @@ class BackendsTest {
     }
 
     @Test
+    void withNoBackendUpTheClientLearnsThatAllWereTried() throws Exception {
+        ProxyServer proxy = proxyFor(Servers.freePort(), Servers.freePort());
+        assertThat(fixture.closing(new RawClient(proxy.port())).outcome())
+                .contains("refused", "The other backends did not answer either.");
+        log.await("No backend is up now.", 1);
+    }
+
+    @Test
     void aKillReachesItsSessionOrIsRefused() throws Exception {
         ProxyServer proxy = proxyFor(fixture.relay.port(), second.port());
         RawClient victim = fixture.clientOf(proxy, "app").send("SELECT SLEEP(1000) FROM DUAL WHERE SLEEP(1000)");

@@ -146,7 +146,7 @@ public final class Settings {
     static final Setting<List<HostPort>> BACKEND = required(
             PROXY,
             "backend",
-            new ListOf<>(Types.ADDRESS),
+            new ListOf<>(Types.BACKEND),
             "The server behind the proxy. Repeat it for several nodes of a TiDB cluster.");
     static final Setting<List<String>> KEEP_ALIVE_USER = list(
             PROXY,

@@ -10,6 +10,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.BiConsumer;
@@ -20,6 +21,7 @@ import org.snakeyaml.engine.v2.nodes.MappingNode;
 import org.snakeyaml.engine.v2.nodes.Node;
 import org.snakeyaml.engine.v2.nodes.NodeTuple;
 import org.snakeyaml.engine.v2.nodes.ScalarNode;
+import org.snakeyaml.engine.v2.nodes.SequenceNode;
 
 /** A parsed settings file: its top level, the sections for proxy and deadlock, and the section of each task. */
 final class SettingsFile {
@@ -117,7 +119,14 @@ final class SettingsFile {
                 .filter(known -> known.key().equals(key))
                 .findFirst()
                 .orElseThrow();
-        layer.put(setting, setting.type().fromYaml(key, node, this));
+        if (setting.required()
+                && node instanceof SequenceNode list
+                && list.getValue().isEmpty()) {
+            mistake(node, key + " needs a value");
+            layer.put(setting, Optional.empty());
+        } else {
+            layer.put(setting, setting.type().fromYaml(key, node, this));
+        }
     }
 
     private void forEachKey(Node node, Set<String> known, BiConsumer<String, Node> consumer) {

@@ -32,6 +32,7 @@ final class Types {
     static final Scalar<Path> FOLDER = new Scalar<>("FOLDER", Path.class, text -> path(text, "FOLDER"));
     static final Scalar<String> TASK_NAME = new Scalar<>("NAME", String.class, Types::taskName);
     static final Scalar<HostPort> ADDRESS = new Scalar<>("HOST:PORT", HostPort.class, Types::address);
+    static final Scalar<HostPort> BACKEND = new Scalar<>("HOST:PORT", HostPort.class, Types::backend);
     static final Scalar<HostPort> HTTP_ADDRESS = new Scalar<>(
             "[HOST:]PORT", HostPort.class, text -> address(text.replaceFirst("^:?(?=\\d+$)", "127.0.0.1:")));
     static final Scalar<ServerSettings.Url> URL =
@@ -113,6 +114,13 @@ final class Types {
                 !text.isBlank() && text.length() <= MAX_TASK_NAME,
                 "a task's name has 1 to " + MAX_TASK_NAME + " characters");
         return text;
+    }
+
+    private static HostPort backend(String text) {
+        require(
+                !text.matches("(?s).*[,;].*"),
+                "it takes one address; for several nodes, repeat the flag or give a list");
+        return address(text);
     }
 
     private static HostPort address(String text) {

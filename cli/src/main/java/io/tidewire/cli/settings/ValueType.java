@@ -75,7 +75,7 @@ interface ValueType<T> {
 
         @Override
         public Optional<List<T>> fromText(String text, Consumer<String> mistakes) {
-            return Optional.of(Stream.of(text.split(";", -1))
+            return Optional.of(Stream.of(text.replaceFirst(";\\s*$", "").split(";", -1))
                     .flatMap(part -> item.fromText(part.strip(), mistakes).stream())
                     .toList());
         }

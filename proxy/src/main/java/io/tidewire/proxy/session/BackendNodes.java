@@ -74,9 +74,14 @@ final class BackendNodes {
             return;
         }
         if (!node.down) {
-            LOG.warn("{} New clients go to the other backends until it answers again.", description);
+            node.down = true;
+            LOG.warn(
+                    "{} {}",
+                    description,
+                    up() > 0
+                            ? "New clients go to the other backends until it answers again."
+                            : "No backend is up now.");
         }
-        node.down = true;
     }
 
     synchronized int up() {

@@ -131,7 +131,9 @@ abstract class ConnectionPhase implements ProtocolPhase {
                 cause,
                 started,
                 session.backend.isConnected() ? 0 : BackendConnector.CONNECT_TIMEOUT_MILLIS,
-                ""));
+                !session.backend.isConnected() && session.manager.backends.size() > 1
+                        ? " The other backends did not answer either."
+                        : ""));
     }
 
     /** Does nothing. The session is drained once it has logged in, and the login timeout bounds that wait. */

@@ -1,6 +1,5 @@
 package io.tidewire.proxy.session;
 
-
 import static java.util.Objects.requireNonNull;
 
 import io.netty.util.concurrent.ScheduledFuture;

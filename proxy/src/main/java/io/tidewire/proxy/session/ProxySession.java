@@ -1,6 +1,5 @@
 package io.tidewire.proxy.session;
 
-
 import io.netty.channel.EventLoop;
 import io.netty.channel.socket.SocketChannel;
 import io.netty.util.NetUtil;

@@ -6,6 +6,7 @@ import static java.util.stream.Collectors.joining;
 import io.tidewire.core.io.HostPort;
 import java.net.URLDecoder;
 import java.util.List;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /**
@@ -15,6 +16,9 @@ import java.util.stream.Stream;
  */
 public record ServerUrl(List<HostPort> addresses, String user, String password, Tls tls) {
     private static final String SCHEME = "mysql://";
+
+    /** Without this check, the first URL's host would be taken for part of the password. */
+    private static final Pattern SECOND_URL = Pattern.compile("@.*[,; ]" + SCHEME, Pattern.CASE_INSENSITIVE);
 
     /**
      * Parses {@code mysql://user[:password]@host[:port][,host[:port]]...}. The user and password may use percent-escapes.
@@ -26,6 +30,9 @@ public record ServerUrl(List<HostPort> addresses, String user, String password, 
         int at = text.lastIndexOf('@');
         if (!text.regionMatches(true, 0, SCHEME, 0, SCHEME.length())) {
             throw malformed("it does not start with " + SCHEME);
+        }
+        if (SECOND_URL.matcher(text).find()) {
+            throw malformed("it is more than one URL");
         }
         if (at <= SCHEME.length() || text.charAt(SCHEME.length()) == ':') {
             throw malformed("it names no user");
@@ -58,7 +65,9 @@ public record ServerUrl(List<HostPort> addresses, String user, String password, 
     }
 
     private static IllegalArgumentException malformed(String problem) {
-        return new IllegalArgumentException(problem + "; the form is mysql://user[:password]@host[:port]");
+        return new IllegalArgumentException(
+                problem
+                        + "; the form is mysql://user[:password]@host[:port], with commas between several hosts of a TiDB cluster");
     }
 
     public ServerUrl withPassword(String other) {
