@@ -138,26 +138,30 @@ class ServerLookupTest {
             ServerKind kind, String charset, String text, String similar, int padding) throws Exception {
         start(kind);
         String start = ADD_INDEX + " ".repeat(padding) + " COMMENT '";
-        List<RawClient> clients = List.of(
-                fixture.clientOf(fixture.otherProxy(), "app"),
-                fixture.client(),
-                fixture.clientOf(fixture.otherProxy(), "app"));
-        for (RawClient client : clients) {
-            client.run("SET NAMES " + charset);
-        }
-        clients.get(0).send(start + text + "'");
+        RawClient original = fixture.clientOf(fixture.otherProxy(), "app");
+        RawClient second = fixture.client();
+        original.run("SET NAMES " + charset);
+        second.run("SET NAMES " + charset);
+
+        original.send(start + text + "'");
         fixture.awaitRunning("ALTER%", 1);
-        Thread.sleep(kind == ServerKind.TIDB ? 200 : 0); // until its job is queued
-        clients.get(1).send(start + text + "'");
+        second.send(start + text + "'");
         log.await(FOUND, 1);
         fixture.awaitRunning("SELECT SLEEP%", 1);
-        clients.get(2).send(start + similar + "'");
+        fixture.unblockDdl();
+        assertThat(original.outcome()).isEqualTo("ok 0");
+        // TiDB's job replaces bytes that are not UTF-8, and so cannot show how this statement ended.
+        assertThat(second.outcome()).startsWith(kind == ServerKind.TIDB && charset.equals("latin1") ? "1105" : "ok 0");
+        assertThat(fixture.indexes("t")).isEqualTo(1);
+
+        fixture.blockDdlOn("t");
+        original.send(start + text + "'");
+        fixture.awaitRunning("ALTER%", 1);
+        second.send(start + similar + "'");
         fixture.awaitRunning("ALTER%", 2);
         fixture.unblockDdl();
-        assertThat(List.of(clients.get(0).outcome(), clients.get(2).outcome())).containsOnly("ok 0");
-        // With another DDL on the table, only TiDB shows how the original ended.
-        assertThat(clients.get(1).outcome()).startsWith(kind == ServerKind.TIDB ? "ok" : "1105");
-        assertThat(fixture.indexes("t")).isEqualTo(2);
+        assertThat(List.of(original.outcome(), second.outcome())).containsOnly("ok 0");
+        assertThat(fixture.indexes("t")).isEqualTo(3);
     }
 
     @ParameterizedTest
