@@ -29,11 +29,11 @@ public final class Server implements AutoCloseable {
         this.kind = kind;
         this.instance = instance;
         Runtime.getRuntime().addShutdownHook(new Thread(this::close));
-        secure();
-        version = value("SELECT VERSION()");
+        version = secure();
     }
 
-    private void secure() throws IOException {
+    /** Sets root's password, and returns the server's version. */
+    private String secure() throws IOException {
         long deadline = System.nanoTime() + START_LIMIT.toNanos();
         while (true) {
             try (Connection connection = connect(host(), port(), "");
@@ -45,7 +45,7 @@ public final class Server implements AutoCloseable {
                 for (List<String> account : rows(statement, "SELECT host FROM mysql.user WHERE user = ''")) {
                     statement.execute("DROP USER ''@'" + account.get(0) + "'");
                 }
-                return;
+                return rows(statement, "SELECT VERSION()").get(0).get(0);
             } catch (SQLException e) {
                 pause(deadline, e);
             }
@@ -64,10 +64,14 @@ public final class Server implements AutoCloseable {
     /** Ends the server as kill -9 does, starts it again on its data, and waits until it takes logins. */
     public void crash() throws IOException {
         instance.crash();
+        awaitLogin(host(), port());
+    }
+
+    void awaitLogin(String host, int port) throws IOException {
         long deadline = System.nanoTime() + START_LIMIT.toNanos();
         while (true) {
             try {
-                connect().close();
+                connect(host, port, password).close();
                 return;
             } catch (SQLException e) {
                 pause(deadline, e);

@@ -100,6 +100,11 @@ public final class TidbCluster implements Provider.Instance {
             balancer = Haproxy.balancing(addresses);
         }
         server = new Server(ServerKind.TIDB, this);
+        for (String node : addresses) {
+            URI address = URI.create("//" + node);
+            server.awaitLogin(
+                    address.getHost(), address.getPort()); // Each node learns of the new password in its own time.
+        }
         System.err.println("Using " + server + ", a cluster of " + addresses);
     }
 
