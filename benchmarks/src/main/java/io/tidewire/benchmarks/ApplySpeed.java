@@ -1,12 +1,8 @@
 package io.tidewire.benchmarks;
 
-import static java.util.stream.Collectors.joining;
-
 import io.tidewire.testkit.Server;
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.List;
-import java.util.Locale;
 import java.util.stream.Stream;
 
 /**
@@ -16,17 +12,17 @@ import java.util.stream.Stream;
 final class ApplySpeed {
     private ApplySpeed() {}
 
-    static void run(List<Workload> workloads) throws Exception {
+    static void run(List<Backlog> workloads) throws Exception {
         Benchmarks.print(
-                "| Workload | Row changes | Tidewire, a second | Native replica: serial, 16 optimistic threads | Ratio |%n|---|---|---|---|---|");
-        for (Workload workload : workloads) {
+                "| Workload | Tidewire, seconds | Native replica: serial, 16 optimistic threads | Ratio |%n|---|---|---|---|");
+        for (Backlog workload : workloads) {
             try (Server source = Rig.source()) {
                 compare(source, workload);
             }
         }
     }
 
-    private static void compare(Server source, Workload workload) throws Exception {
+    private static void compare(Server source, Backlog workload) throws Exception {
         workload.prepare(source);
         List<Server> targets = Stream.generate(Rig::target).limit(3).toList();
         try {
@@ -35,10 +31,10 @@ final class ApplySpeed {
                 Rig.dumpInto(source, target);
             }
             List<String> start = source.rows("SHOW MASTER STATUS").get(0);
-            workload.run(source, workload.changes);
+            workload.run(source);
             source.execute("CREATE TABLE bench.finish (n INT)");
 
-            List<Double> rates = new ArrayList<>();
+            List<Double> times = new ArrayList<>();
             for (int i = 0; i < targets.size(); i++) {
                 Server target = targets.get(i);
                 int threads = i == 1 ? 0 : 16;
@@ -46,27 +42,25 @@ final class ApplySpeed {
                 double seconds = i == 0 ? ours(source, target, workload) : replica(source, target, start, threads);
                 Rig.requireEqual(source, target, i == 0 ? "Tidewire" : "A peer");
                 target.close();
-                rates.add(workload.changes / seconds);
+                times.add(seconds);
             }
-            List<Double> peers = rates.subList(1, rates.size());
             Benchmarks.print(
-                    "| %s | %,d | %,.0f | %s | %.2f |",
-                    workload.title,
-                    workload.changes,
-                    rates.get(0),
-                    peers.stream()
-                            .map(rate -> String.format(Locale.ROOT, "%,.0f", rate))
-                            .collect(joining(", ")),
-                    rates.get(0) / Collections.max(peers));
+                    "| `%s`: %s | %.1f | %.1f, %.1f | %.2f |",
+                    workload.label(),
+                    workload.title(),
+                    times.get(0),
+                    times.get(1),
+                    times.get(2),
+                    Math.min(times.get(1), times.get(2)) / times.get(0));
         } finally {
             targets.forEach(Server::close);
         }
     }
 
-    private static double ours(Server source, Server target, Workload workload) throws Exception {
+    private static double ours(Server source, Server target, Backlog workload) throws Exception {
         try (Distance distance = new Distance(target)) {
-            return Rig.seconds(() ->
-                    Rig.catchUp(source, workload == Workload.FAR ? target.urlThrough(distance.port()) : target.url()));
+            return Rig.seconds(() -> Rig.catchUp(
+                    source, workload.equals(Workload.FAR) ? target.urlThrough(distance.port()) : target.url()));
         }
     }
 

@@ -9,7 +9,6 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Locale;
-import java.util.function.Function;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -28,11 +27,11 @@ public final class Benchmarks {
                     Lag.run();
                     ReplicatorMemory.run();
                     ifThereIs(ServerKind.MYSQL, DecodeSpeed::run);
-                    ifThereIs(ServerKind.TIDB, TidbSpeed::run);
+                    ifThereIs(ServerKind.TIDB, () -> TidbSpeed.run(workloads(List.of())));
                 }
                 case "apply" -> ApplySpeed.run(workloads(rest));
 
-                case "tidb" -> TidbSpeed.run();
+                case "tidb" -> TidbSpeed.run(workloads(rest));
                 case "decode" -> DecodeSpeed.run();
                 case "copy" -> CopySpeed.run();
                 case "lag" -> Lag.run();
@@ -60,15 +59,15 @@ public final class Benchmarks {
     }
 
     /** All, if none is named. */
-    private static List<Workload> workloads(List<String> names) {
-        Function<Workload, String> name =
-                workload -> workload.name().toLowerCase(Locale.ROOT).replace('_', '-');
-        List<String> known = Stream.of(Workload.values()).map(name).toList();
+    private static List<Backlog> workloads(List<String> names) {
+        List<Backlog> all = Stream.<Backlog>concat(Stream.of(Workload.values()), Application.all())
+                .toList();
+        List<String> known = all.stream().map(Backlog::label).toList();
         if (!known.containsAll(names)) {
             throw new IllegalStateException("the workloads are " + String.join(", ", known) + ".");
         }
-        return Stream.of(Workload.values())
-                .filter(workload -> names.isEmpty() || names.contains(name.apply(workload)))
+        return all.stream()
+                .filter(workload -> names.isEmpty() || names.contains(workload.label()))
                 .toList();
     }
 

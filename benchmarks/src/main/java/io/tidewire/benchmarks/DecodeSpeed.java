@@ -36,7 +36,7 @@ final class DecodeSpeed {
             double our = WORKLOAD.changes / seconds(ours, WORKLOAD.changes);
             double their = WORKLOAD.changes / seconds(debezium, WORKLOAD.changes);
             Benchmarks.print("| Reading and decoding | Tidewire, a second | Debezium | Ratio |%n|---|---|---|---|");
-            Benchmarks.print("| %s | %,.0f | %,.0f | %.2f |", WORKLOAD.title, our, their, our / their);
+            Benchmarks.print("| %s | %,.0f | %,.0f | %.2f |", WORKLOAD.title(), our, their, our / their);
         } finally {
             Programs.deleteTree(folder);
         }

@@ -8,6 +8,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Locale;
 
 /** DM's master and worker, at the settings that were fastest for it. */
 final class Dm implements AutoCloseable {
@@ -29,7 +30,9 @@ final class Dm implements AutoCloseable {
                 "--data-dir=master");
         start("dm-worker", "--worker-addr=127.0.0.1:" + Servers.freePort(), "--join=" + master);
         Files.writeString(
-                folder.resolve("source.yaml"), "source-id: s\nflavor: mariadb\nfrom: " + login(source) + "\n");
+                folder.resolve("source.yaml"),
+                "source-id: s\nflavor: " + source.kind().name().toLowerCase(Locale.ROOT) + "\nfrom: " + login(source)
+                        + "\n");
         for (int tries = 0; !succeeds("list-member", "--worker").contains("free"); tries++) {
             if (tries == 100) {
                 close();

@@ -5,10 +5,11 @@ import static java.util.stream.Collectors.joining;
 import io.tidewire.testkit.Programs;
 import io.tidewire.testkit.Server;
 import java.io.IOException;
+import java.util.Locale;
 import java.util.stream.IntStream;
 
-/** The tables that a source starts with, and the changes that appliers then catch up on. All are in the database bench. */
-enum Workload {
+/** Workloads that each stress one thing. They need a MariaDB source. */
+enum Workload implements Backlog {
     WRITE_ONLY("sysbench `oltp_write_only`", 1_000_000, "", "", 4),
     INSERTS(
             "Inserts only",
@@ -39,7 +40,7 @@ enum Workload {
             2),
     FAR("`oltp_write_only`, target 2 ms away", 1_000_000, "", "", 4);
 
-    final String title;
+    private final String title;
     final int changes;
     private final String tables;
     private final String transaction;
@@ -53,7 +54,23 @@ enum Workload {
         this.changesEach = changesEach;
     }
 
-    void prepare(Server source) throws IOException {
+    @Override
+    public String label() {
+        return name().toLowerCase(Locale.ROOT).replace('_', '-');
+    }
+
+    @Override
+    public String title() {
+        return String.format(Locale.ROOT, "%s: %,d row changes", title, changes);
+    }
+
+    @Override
+    public void run(Server source) throws IOException {
+        run(source, changes);
+    }
+
+    @Override
+    public void prepare(Server source) throws IOException {
         source.execute("CREATE DATABASE bench");
         if (tables.isEmpty()) {
             sysbench(source, 100_000, "prepare");
