@@ -19,6 +19,8 @@ public final class BatchWriter implements RowWrite.Writer {
     /** Given keys for more than 1/20 of a table, InnoDB's optimizer may scan the table, and wait for each locked row. */
     private static final int SCAN_THRESHOLD_DIVISOR = 20;
 
+    private static final int MAX_CASCADED_VALUES = 50_000;
+
     /** Where and how the rows are written. */
     public enum Mode {
         /** On the task's own connection. */
@@ -39,6 +41,7 @@ public final class BatchWriter implements RowWrite.Writer {
     private final Map<TargetTable, Compactor> compactors = new LinkedHashMap<>();
     private final int statementBytes;
     private long bufferedBytes;
+    private long cascadedValues;
 
     public BatchWriter(Session session, CascadeGraph graph, Mode mode) {
         this.session = session;
@@ -47,7 +50,7 @@ public final class BatchWriter implements RowWrite.Writer {
         statementBytes = rowWriter.statementBytes();
         batch = new StatementBatch(session);
         statements = new RowStatements(batch, new Literals(session.flavor(), null), session);
-        cascades = new CascadeWriter(graph, session, batch, this::writePlain, this::release);
+        cascades = new CascadeWriter(graph, session, batch, this::writePlain, this::release, this::bufferDeletes);
     }
 
     @Override
@@ -72,10 +75,28 @@ public final class BatchWriter implements RowWrite.Writer {
             statements.change(change);
         } else {
             compactors.computeIfAbsent(table, this::compactorFor).add(change);
-            bufferedBytes += change.size();
-            if (bufferedBytes > MAX_BUFFERED_BYTES && mode != Mode.PARALLEL) {
+            buffered(change.size());
+        }
+    }
+
+    private boolean bufferDeletes(CascadePlan.Effect effect) {
+        boolean taken = mode != Mode.ROW_BY_ROW
+                && compactors
+                        .computeIfAbsent(effect.cascade().child(), this::compactorFor)
+                        .deleteWhere(effect.cascade().columns(), effect.values());
+        if (taken) {
+            cascadedValues += effect.values().size();
+            if (cascadedValues > MAX_CASCADED_VALUES) {
                 release();
             }
+        }
+        return taken;
+    }
+
+    private void buffered(long bytes) {
+        bufferedBytes += bytes;
+        if (bufferedBytes > MAX_BUFFERED_BYTES && mode != Mode.PARALLEL) {
+            release();
         }
     }
 
@@ -99,6 +120,7 @@ public final class BatchWriter implements RowWrite.Writer {
         compactors.values().forEach(Compactor::release);
         compactors.clear();
         bufferedBytes = 0;
+        cascadedValues = 0;
     }
 
     private void release(TargetTable table) {

@@ -32,8 +32,8 @@ import java.util.stream.IntStream;
  * {@link KeyQueries#giveUp}.
  */
 final class CascadePlan {
-    /** One statement for the target. */
-    record Statement(TargetTable table, String sql) {}
+    /** What a cascade does through one key: to the child rows that have one of {@code values}, by these statements. */
+    record Effect(Cascade cascade, CascadeAction action, Set<KeyValue> values, List<String> statements) {}
 
     /** A foreign key, and what that key does to the child table. */
     private record Step(Cascade cascade, CascadeAction action) {}
@@ -44,7 +44,7 @@ final class CascadePlan {
     private final CascadeAction rootAction;
     private final Set<Step> possible = new HashSet<>();
     private final Map<Step, Set<KeyValue>> followed = new HashMap<>();
-    private final List<Statement> statements = new ArrayList<>();
+    private final List<Effect> effects = new ArrayList<>();
     private final List<Spellings> outdated = new ArrayList<>();
     private long values;
 
@@ -55,8 +55,8 @@ final class CascadePlan {
         this.rootAction = rootAction;
     }
 
-    /** The statements to run after {@code changes}, which are either deletes from one table or a single update. */
-    static List<Statement> of(CascadeGraph graph, KeyQueries queries, List<RowWrite> changes) {
+    /** What has to be done after {@code changes}, which are either deletes from one table or a single update. */
+    static List<Effect> of(CascadeGraph graph, KeyQueries queries, List<RowWrite> changes) {
         RowWrite first = changes.get(0);
         graph.reach(first.table());
         CascadePlan plan = new CascadePlan(graph, queries, first.table(), actionOf(first));
@@ -68,7 +68,7 @@ final class CascadePlan {
                 Set.of(),
                 cascade -> old.computeIfAbsent(cascade.parentColumns(), columns -> plan.oldValues(cascade, changes)));
         plan.outdated.forEach(Spellings::forget);
-        return plan.statements;
+        return plan.effects;
     }
 
     private static CascadeAction actionOf(RowWrite change) {
@@ -181,7 +181,13 @@ final class CascadePlan {
             }
         });
         String head = head(child, action);
-        conditions.forEach(condition -> statements.add(new Statement(child, head + " WHERE " + condition)));
+        effects.add(new Effect(
+                cascade,
+                action,
+                spelled,
+                conditions.stream()
+                        .map(condition -> head + " WHERE " + condition)
+                        .toList()));
         if (action.assigned().values().stream().anyMatch(Optional::isPresent)) {
             // The new values are the parent's. But in the key's other columns a child keeps its own spelling,
             // and the changed columns may serve other keys too.

@@ -5,6 +5,7 @@ import io.tidewire.replicator.mysql.sink.table.TargetTable;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 
 /**
  * Adds the rows that the source's foreign keys changed to the changes of one target transaction. The binlog lacks those
@@ -18,6 +19,7 @@ final class CascadeWriter {
     private final StatementBatch batch;
     private final Consumer<RowWrite> writer;
     private final Consumer<TargetTable> release;
+    private final Predicate<CascadePlan.Effect> buffer;
     private final KeyQueries queries;
 
     /** Consecutive deletes from one table, whose cascades are planned and written together. */
@@ -27,13 +29,16 @@ final class CascadeWriter {
      * Wraps {@code writer}, which knows nothing of cascades.
      *
      * @param release adds all changes that {@code writer} has buffered for a table to {@code batch}
+     * @param buffer offers {@code writer} the deletes of a cascade, and says whether it has taken them
      */
     CascadeWriter(
             CascadeGraph graph,
             Session session,
             StatementBatch batch,
             Consumer<RowWrite> writer,
-            Consumer<TargetTable> release) {
+            Consumer<TargetTable> release,
+            Predicate<CascadePlan.Effect> buffer) {
+        this.buffer = buffer;
         this.graph = graph;
         this.batch = batch;
         this.writer = writer;
@@ -76,12 +81,16 @@ final class CascadeWriter {
 
     void finish() {
         if (!waiting.isEmpty()) {
-            List<CascadePlan.Statement> statements = CascadePlan.of(graph, queries, waiting);
+            List<CascadePlan.Effect> effects = CascadePlan.of(graph, queries, waiting);
             waiting.forEach(this::forward);
             waiting.clear();
-            for (CascadePlan.Statement statement : statements) {
-                release.accept(statement.table());
-                batch.statement(StatementBatch.ANY_ROWS).add(statement.sql());
+            for (CascadePlan.Effect effect : effects) {
+                if (!effect.action().deletes() || !buffer.test(effect)) {
+                    release.accept(effect.cascade().child());
+                    effect.statements()
+                            .forEach(sql ->
+                                    batch.statement(StatementBatch.ANY_ROWS).add(sql));
+                }
             }
         }
     }

@@ -7,18 +7,28 @@ import io.tidewire.replicator.model.change.RowChunks;
 import io.tidewire.replicator.model.schema.Family;
 import io.tidewire.replicator.model.schema.Index;
 import io.tidewire.replicator.mysql.sink.table.TargetTable;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Deque;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The changes to a table without a key, in their order. Finding a row there may take a full scan, so repeated updates of one
- * row are merged into one update. Consecutive inserts go into one statement.
+ * row are merged into one update. Consecutive inserts go into one statement. Many updates and deletes become
+ * {@link RowOperations#deleteEqual} and inserts.
  */
 final class KeylessChanges implements Compactor {
     private static final int ROWS_PER_INSERT = 2_000;
+
+    private static final int ROWS_PER_DELETE = 5_000;
+
+    /** A search for one row stops at that row, so a few such searches cost less than two whole scans. */
+    private static final int FEWEST_TO_DELETE_AT_ONCE = 6;
 
     private final TargetTable table;
     private final RowOperations operations;
@@ -70,7 +80,59 @@ final class KeylessChanges implements Compactor {
 
     @Override
     public void release() {
-        RowChunks inserts = new RowChunks(ROWS_PER_INSERT, statementBytes, rows -> operations.insert(table, rows));
+        List<RowWrite> searches =
+                changes.stream().filter(change -> change.before() != null).toList();
+        if (merges
+                && searches.size() >= FEWEST_TO_DELETE_AT_ONCE
+                && EqualRows.suits(table)
+                && searches.stream().allMatch(change -> table.isFullImage(requireNonNull(change.before())))) {
+            releaseAtOnce();
+        } else {
+            releaseInOrder();
+        }
+        changes.clear();
+        updates.clear();
+    }
+
+    /** Without a unique index the order is free, except that a row has to be inserted before it is deleted. */
+    private void releaseAtOnce() {
+        RowChunks inserts = inserts();
+        List<@Nullable Row> added = new ArrayList<>();
+        Map<RowKey, Deque<Integer>> places = new HashMap<>();
+        List<Row> removed = new ArrayList<>();
+        for (RowWrite change : changes) {
+            Row before = change.before();
+            Row result = change.result();
+            if (before != null) {
+                Deque<Integer> equal = places.get(RowKey.of(before, columns));
+                if (equal == null || equal.isEmpty()) {
+                    removed.add(before);
+                } else {
+                    added.set(equal.pop(), null);
+                }
+            }
+            if (result != null && table.isFullImage(result)) {
+                places.computeIfAbsent(RowKey.of(result, columns), key -> new ArrayDeque<>(1))
+                        .push(added.size());
+                added.add(result);
+            } else if (result != null) {
+                inserts.add(result); // Its defaults are unknown, so any delete may be for this row.
+            }
+        }
+        inserts.flush();
+        RowChunks deletes = new RowChunks(ROWS_PER_DELETE, statementBytes, rows -> operations.deleteEqual(table, rows));
+        removed.forEach(deletes::add);
+        deletes.flush();
+        added.stream().filter(Objects::nonNull).forEach(inserts::add);
+        inserts.flush();
+    }
+
+    private RowChunks inserts() {
+        return new RowChunks(ROWS_PER_INSERT, statementBytes, rows -> operations.insert(table, rows));
+    }
+
+    private void releaseInOrder() {
+        RowChunks inserts = inserts();
         for (RowWrite change : changes) {
             if (change.before() == null) {
                 inserts.add(requireNonNull(change.after()));
@@ -80,7 +142,5 @@ final class KeylessChanges implements Compactor {
             }
         }
         inserts.flush();
-        changes.clear();
-        updates.clear();
     }
 }

@@ -9,6 +9,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.IntSupplier;
 import org.jspecify.annotations.Nullable;
@@ -20,6 +21,9 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>Rows are told apart by the bytes of their keys. That is right under any collation, because an image has a key as it is
  * stored: a change of key from 'a' to 'A' is a delete of one row and an insert of another.
+ *
+ * <p>The deletes of cascades wait too. They run after the deletes by key and before everything else, and a buffered row that one of
+ * them has reached is not written.
  */
 final class NetChanges implements Compactor {
     /** Longer conditions make optimizers give up on the index. */
@@ -41,6 +45,9 @@ final class NetChanges implements Compactor {
         @Nullable
         Row last;
 
+        /** The {@link NetChanges#time} of {@link #last}. */
+        long written;
+
         NetChange(RowKey key) {
             this.key = key;
         }
@@ -53,6 +60,12 @@ final class NetChanges implements Compactor {
     private final int statementBytes;
     private final IntSupplier keysPerDelete;
     private final Map<RowKey, NetChange> byKey = new HashMap<>();
+    private CascadedDeletes cascaded = new CascadedDeletes();
+
+    /** Counts changes and cascades, so that they can be put in order. */
+    private long time;
+
+    private boolean hasPartialInserts;
 
     NetChanges(TargetTable table, RowOperations operations, int statementBytes, IntSupplier keysPerDelete) {
         this.keysPerDelete = keysPerDelete;
@@ -83,11 +96,22 @@ final class NetChanges implements Compactor {
             net.last = null;
         }
         if (result != null) {
-            (net != null && before != null && RowStatements.hasSameKey(table, before, result)
-                            ? net
-                            : netChangeOf(result))
-                    .last = result;
+            if (net == null || before == null || !RowStatements.hasSameKey(table, before, result)) {
+                net = netChangeOf(result);
+            }
+            net.last = result;
+            net.written = ++time;
+            hasPartialInserts |= before == null && table.cascadeRole().takesPart() && !table.isFullImage(result);
         }
+    }
+
+    @Override
+    public boolean deleteWhere(List<Integer> columns, Set<KeyValue> values) {
+        if (hasPartialInserts || !CascadedDeletes.canTrack(table, columns)) {
+            return false;
+        }
+        cascaded.add(columns, values, ++time);
+        return true;
     }
 
     private boolean canCompact(@Nullable Row before, @Nullable Row result) {
@@ -113,8 +137,11 @@ final class NetChanges implements Compactor {
         Overwrites overwrites = new Overwrites(table, operations);
         List<Row> inserts = new ArrayList<>();
         for (NetChange net : sorted) {
+            if (net.last != null && cascaded.reachedAfter(net.last, net.written)) {
+                net.last = null;
+            }
             Row first = net.existed ? net.removed : null;
-            if (first != null && net.last != null && overwrites.add(first, net.last)) {
+            if (first != null && net.last != null && cascaded.spare(first) && overwrites.add(first, net.last)) {
                 continue;
             }
             if (net.removed != null && (net.existed || net.last == null)) {
@@ -126,6 +153,9 @@ final class NetChanges implements Compactor {
         }
         int keys = deletes.size() > 1 || transientRows.size() > 1 ? keysPerDelete.getAsInt() : 1;
         inChunks(deletes, keys, rows -> operations.deleteByKey(table, rows, rows.size()));
+        cascaded.forEach((columns, values) -> operations.deleteWhere(table, columns, values));
+        cascaded = new CascadedDeletes();
+        hasPartialInserts = false;
         inChunks(transientRows, keys, rows -> operations.deleteByKey(table, rows, 0));
         overwrites.forEach((columns, sameColumns) ->
                 inChunks(sameColumns, ROWS_PER_INSERT, rows -> operations.overwrite(table, columns, rows)));

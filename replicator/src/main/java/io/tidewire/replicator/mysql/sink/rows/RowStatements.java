@@ -29,12 +29,14 @@ final class RowStatements implements RowOperations {
 
     private final StatementBatch batch;
     private final Literals literals;
+    private final Session session;
     private final Flavor target;
     private final boolean hasRowAlias;
 
     RowStatements(StatementBatch batch, Literals literals, Session session) {
         this.batch = batch;
         this.literals = literals;
+        this.session = session;
         target = session.flavor();
         hasRowAlias = target.has(Feature.ROW_ALIAS);
     }
@@ -145,6 +147,21 @@ final class RowStatements implements RowOperations {
             separator = single ? "," : ")OR(";
         }
         sql.add(')');
+    }
+
+    @Override
+    public void deleteWhere(TargetTable table, List<Integer> columns, List<KeyValue> values) {
+        for (String condition : new KeyQueries(session, batch, none -> {}).conditions(table, columns, values, false)) {
+            batch.statement(StatementBatch.ANY_ROWS)
+                    .add("DELETE FROM ")
+                    .add(table.quotedName())
+                    .add(" WHERE " + condition);
+        }
+    }
+
+    @Override
+    public void deleteEqual(TargetTable table, List<Row> rows) {
+        new EqualRows(session, batch, table).delete(rows).forEach(row -> delete(table, row));
     }
 
     @Override

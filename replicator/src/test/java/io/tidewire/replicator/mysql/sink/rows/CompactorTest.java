@@ -7,12 +7,14 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.tidewire.replicator.model.change.Row;
 import io.tidewire.replicator.mysql.flavor.TestFlavors;
 import io.tidewire.replicator.mysql.sink.table.TargetTable;
+import java.util.BitSet;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Random;
 import java.util.Set;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.MethodSource;
 
 /** Compacted operations have to leave the same rows as the source's changes did. */
@@ -29,6 +31,48 @@ class CompactorTest {
     void usesEveryKindOfOperation() {
         assertThat(run(Workload.Shape.PRIMARY_KEY, Workload.Images.FULL))
                 .containsExactlyInAnyOrder("insert", "delete", "delete nothing", "update", "upsert", "narrow upsert");
+    }
+
+    @Test
+    void deletesManyRowsWithoutAKeyAtOnce() {
+        assertThat(run(Workload.Shape.KEYLESS, Workload.Images.FULL)).contains("delete equal");
+        assertThat(run(Workload.Shape.KEYLESS_WITH_UNIQUE, Workload.Images.FULL))
+                .doesNotContain("delete equal");
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "PRIMARY_KEY, FULL",
+        "PRIMARY_KEY, MIXED",
+        "UNIQUE_KEY, FULL",
+        "UNIQUE_KEY, MINIMAL",
+        "COMPOSITE_KEYS, FULL",
+        "COMPOSITE_KEYS, MIXED"
+    })
+    void cascadesDeleteTheRowsOfTheirMoment(Workload.Shape shape, Workload.Images images) {
+        TargetTable table = shape.table(new TargetTable.CascadeRole(true, false, new BitSet()));
+        int buffered = 0;
+        for (int seed = 0; seed < 10 * SEEDS; seed++) {
+            Random random = new Random(seed);
+            Workload source = new Workload(table, images, random, 5);
+            ModelTable target = new ModelTable(table, TestFlavors.named("mysql"), source.rows());
+            Compactor compactor = new NetChanges(table, target, 1_000, () -> 3);
+            for (int cascades = random.nextInt(6); cascades >= 0; cascades--) {
+                source.next(random.nextInt(8)).forEach(compactor::add);
+                List<Integer> column = List.of(random.nextInt(2));
+                KeyValue value = source.cascade(column.get(0));
+                if (compactor.deleteWhere(column, Set.of(value))) {
+                    buffered++;
+                } else {
+                    compactor.release();
+                    target.deleteWhere(table, column, List.of(value));
+                }
+            }
+            source.next(random.nextInt(8)).forEach(compactor::add);
+            compactor.release();
+            assertThat(target.rows()).as("seed %d", seed).isEqualTo(source.rows());
+        }
+        assertThat(buffered).isGreaterThan(SEEDS);
     }
 
     /** An upsert could hit another row through the second key. */

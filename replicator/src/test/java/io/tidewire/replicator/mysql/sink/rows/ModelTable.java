@@ -75,6 +75,18 @@ final class ModelTable implements RowOperations {
     }
 
     @Override
+    public void deleteWhere(TargetTable from, List<Integer> columns, List<KeyValue> values) {
+        operations.add("cascade");
+        rows.removeIf(row -> values.stream().anyMatch(value -> Workload.refersTo(row, columns, value)));
+    }
+
+    @Override
+    public void deleteEqual(TargetTable from, List<Row> images) {
+        operations.add("delete equal");
+        images.forEach(this::remove);
+    }
+
+    @Override
     public void overwrite(TargetTable in, BitSet columns, List<Row> images) {
         operations.add(columns.equals(table.everyColumn()) ? "upsert" : "narrow upsert");
         for (Row image : images) {

@@ -43,12 +43,16 @@ final class Workload {
         }
 
         TargetTable table() {
+            return table(TargetTable.CascadeRole.NONE);
+        }
+
+        TargetTable table(TargetTable.CascadeRole role) {
             return new TargetTable(
                     TestTables.parse("CREATE TABLE t (" + elements + ")"),
                     new TableName("d", "t"),
                     TableMapping.NONE,
                     (source, target) -> null,
-                    TargetTable.CascadeRole.NONE,
+                    role,
                     false,
                     false,
                     Set.of());
@@ -101,6 +105,21 @@ final class Workload {
             }
         }
         return changes;
+    }
+
+    /** Deletes the rows that have some value in a column, with no change in the binlog, and returns that value. */
+    KeyValue cascade(int column) {
+        KeyValue value = KeyValue.of(new Object[] {
+                    String.valueOf(random.nextInt(distinctValues)).getBytes(UTF_8)
+                })
+                .orElseThrow();
+        rows.removeIf(row -> refersTo(row, List.of(column), value));
+        return value;
+    }
+
+    static boolean refersTo(List<String> row, List<Integer> columns, KeyValue value) {
+        return IntStream.range(0, columns.size())
+                .allMatch(part -> row.get(columns.get(part)).equals(new String(value.part(part), UTF_8)));
     }
 
     private List<String> randomRow(@Nullable List<String> before) {
