@@ -12,9 +12,12 @@ import io.tidewire.e2e.support.Task;
 import io.tidewire.testkit.Server;
 import io.tidewire.testkit.ServerKind;
 import io.tidewire.testkit.Servers;
+import java.sql.Connection;
+import java.sql.Statement;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
+import java.util.concurrent.FutureTask;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -133,6 +136,40 @@ class ParallelTest {
             task.onTarget("INSERT INTO t VALUES (" + id + ", 0);");
             task.catchUp();
             task.assertEqual();
+        }
+    }
+
+    /** Without the workaround for TiDB's prefetch, about every second round fails at its COMMIT. */
+    @Test
+    void aWriterThatWaitsForARowLockOnTidbCommits() throws Exception {
+        try (Task task = Route.MARIADB_TO_TIDB.newTask().inLanes();
+                Log log = new Log();
+                Connection holder = task.target.connect();
+                Statement sql = holder.createStatement()) {
+            task.onSource(
+                    "CREATE TABLE t (id INT PRIMARY KEY, n INT);\nINSERT INTO t SELECT seq, 0 FROM seq_1_to_18000;");
+            task.catchUp();
+            for (int end = 3_000; end <= 18_000; end += 3_000) {
+                sql.execute("BEGIN PESSIMISTIC");
+                sql.execute("SELECT * FROM " + task.database + ".t WHERE id = " + end + " FOR UPDATE");
+                task.onSource("DELETE FROM t WHERE id <= " + end + ";");
+                FutureTask<Object> run = new FutureTask<>(() -> {
+                    task.catchUp();
+                    return null;
+                });
+                new Thread(run).start();
+                while (!run.isDone()
+                        && task.targetValue(
+                                        "SELECT COUNT(*) FROM information_schema.TIDB_TRX WHERE STATE = 'LockWaiting'")
+                                .equals("0")) {
+                    Thread.sleep(20);
+                }
+                Thread.sleep(100);
+                sql.execute("COMMIT");
+                run.get();
+            }
+            task.assertEqual();
+            assertThat(log.text()).doesNotContain("Trying again");
         }
     }
 

@@ -122,6 +122,7 @@ final class Applier {
             while (serial.ahead().isEmpty()
                     && next < transactions.size()
                     && batch.bytes < BATCH_BYTES
+                    && !batch.work.isFull()
                     && batch.add(transactions.get(next))) {
                 next++;
             }

@@ -14,6 +14,9 @@ public interface ParallelWriter {
         /** Returns false if the transaction has to be written serially. {@code changes} must not be used again in that case. */
         boolean add(Transaction transaction, List<RowChange> changes);
 
+        /** Whether it has as many changes as the target should get at once. */
+        boolean isFull();
+
         /** Partitions the transactions among the connections, which may still be writing the previous batch. */
         void partition();
 

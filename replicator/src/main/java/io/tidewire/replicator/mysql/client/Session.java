@@ -6,10 +6,6 @@ import static java.util.stream.Collectors.toMap;
 import com.mysql.cj.NativeSession;
 import com.mysql.cj.exceptions.CJException;
 import com.mysql.cj.jdbc.JdbcConnection;
-import com.mysql.cj.protocol.a.NativeConstants;
-import com.mysql.cj.protocol.a.NativePacketPayload;
-import com.mysql.cj.protocol.a.NativeProtocol;
-import com.mysql.cj.protocol.a.result.OkPacket;
 import io.tidewire.core.deadlock.Inquiry;
 import io.tidewire.core.io.HostPort;
 import io.tidewire.core.io.LinkFailure;
@@ -59,8 +55,6 @@ public final class Session implements Queries, AutoCloseable {
 
     private static final Logger LOG = LoggerFactory.getLogger(Session.class);
 
-    private static final int MORE_RESULTS = 0x0008;
-
     private String peer = "";
     private HostPort address;
     private final ServerUrl url;
@@ -75,6 +69,7 @@ public final class Session implements Queries, AutoCloseable {
     private volatile boolean closed;
     private volatile @Nullable RuntimeException lastFailure;
     private int maxPacket;
+    private @Nullable Answer unread;
 
     /** What the server reported for one statement. An UPDATE counts the rows that it found, changed or not. */
     public record Outcome(long rows, int warnings) {}
@@ -314,38 +309,62 @@ public final class Session implements Queries, AutoCloseable {
         }
     }
 
-    /**
-     * Sends statements that return no rows, as exactly the given bytes. This bypasses JDBC, which takes only strings, and so
-     * cannot carry text in several character sets, and which hides the warnings of all but the last statement.
-     */
+    /** Runs statements that return no rows, as a {@link RawQuery}. */
     public List<Outcome> send(byte[] sql, int length) {
+        return sendAhead(sql, length).await();
+    }
+
+    /** Like {@link #send}, without waiting. Any later call first waits for the answer, and fails if these statements have. */
+    public Answer sendAhead(byte[] sql, int length) {
         return call(length, () -> {
-            NativeSession session =
-                    (NativeSession) connection.unwrap(JdbcConnection.class).getSession();
-            NativeProtocol protocol = session.getProtocol();
-            NativePacketPayload packet = new NativePacketPayload(length + 3);
-            packet.writeInteger(NativeConstants.IntegerDataType.INT1, NativeConstants.COM_QUERY);
-            if (session.getServerSession().supportsQueryAttributes()) {
-                packet.writeBytes(NativeConstants.StringLengthDataType.STRING_FIXED, new byte[] {0, 1}); // none
-            }
-            packet.writeBytes(NativeConstants.StringLengthDataType.STRING_FIXED, sql, 0, length);
-            List<Outcome> outcomes = new ArrayList<>();
-            NativePacketPayload reply = protocol.sendCommand(packet, false, 0);
-            while (true) {
-                reply.setPosition(0);
-                if (reply.getByteBuffer()[0] != 0) {
-                    throw new StopException(
-                            StopCode.SERVER_ERROR,
-                            "While " + phase + ", " + peer + " sent rows where none were expected.");
-                }
-                OkPacket ok = OkPacket.parse(reply, session.getServerSession());
-                outcomes.add(new Outcome(ok.getUpdateCount(), ok.getWarningCount()));
-                if ((ok.getStatusFlags() & MORE_RESULTS) == 0) {
-                    return outcomes;
-                }
-                reply = protocol.checkErrorMessage();
-            }
+            RawQuery.write(driver(), sql, length);
+            Answer answer = new Answer(length);
+            unread = answer;
+            return answer;
         });
+    }
+
+    /** The answer to statements that were sent ahead. */
+    public final class Answer {
+        private final int requestBytes;
+        private List<Outcome> outcomes = List.of();
+        private @Nullable RuntimeException failure;
+
+        private Answer(int requestBytes) {
+            this.requestBytes = requestBytes;
+        }
+
+        public List<Outcome> await() {
+            if (equals(unread)) {
+                unread = null;
+                try {
+                    outcomes = call(requestBytes, () -> RawQuery.read(driver()))
+                            .orElseThrow(() -> new StopException(
+                                    StopCode.SERVER_ERROR,
+                                    "While " + phase + ", " + peer + " sent rows where none were expected."));
+                } catch (RuntimeException e) {
+                    failure = e;
+                }
+            }
+            if (failure != null) {
+                throw failure;
+            }
+            return outcomes;
+        }
+    }
+
+    /** Ends the transaction, also if the server has refused statements that were sent ahead. */
+    public void rollback() {
+        try {
+            Optional.ofNullable(unread).ifPresent(Answer::await);
+        } catch (ServerError e) {
+            LOG.debug("A statement of a transaction that is rolled back got error {}", e.code());
+        }
+        execute("ROLLBACK");
+    }
+
+    private NativeSession driver() throws SQLException {
+        return (NativeSession) connection.unwrap(JdbcConnection.class).getSession();
     }
 
     /** Runs a query given as bytes, whose result is one number. */
@@ -363,6 +382,9 @@ public final class Session implements Queries, AutoCloseable {
     }
 
     private <T> T call(int bytes, Work<T> work) {
+        if (unread != null) {
+            unread.await();
+        }
         Stopwatch started = Clock.SYSTEM.stopwatch();
         pending = new Call(started, bytes);
         try {
@@ -417,9 +439,8 @@ public final class Session implements Queries, AutoCloseable {
     public void close() {
         closed = true;
         try {
-            NativeSession session =
-                    (NativeSession) connection.unwrap(JdbcConnection.class).getSession();
-            if (!connection.isClosed() && session.getProtocol().getStreamingData() != null) {
+            if (!connection.isClosed()
+                    && (unread != null || driver().getProtocol().getStreamingData() != null)) {
                 connection.abort(Runnable::run);
             } else {
                 connection.close();

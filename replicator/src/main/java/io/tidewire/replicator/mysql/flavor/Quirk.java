@@ -56,6 +56,12 @@ public enum Quirk {
     SKIPS_NEARLY_EQUAL_UPDATE,
     /** VALUES() in ON DUPLICATE KEY UPDATE garbles BIT values (pingcap/tidb#40653) and SET values. */
     UPSERT_GARBLES_BITS,
+    /**
+     * Before it runs several statements of one packet, the server locks the keys of their point writes. If it has to wait for one, it
+     * frees them all in the background, which can also free the locks that the statements then take. The COMMIT fails with "pessimistic
+     * lock not found". A USE among the statements turns that prefetch off.
+     */
+    PREFETCH_LOSES_LOCKS,
     /** A point UPDATE or DELETE by key reads the number of a SET value as a label. */
     POINT_WRITE_MISREADS_SET,
     /**

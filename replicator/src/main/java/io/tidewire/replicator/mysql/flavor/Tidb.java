@@ -22,7 +22,7 @@ final class Tidb extends Flavor {
         addIf(variable("tidb_enable_check_constraint").equals("ON"), Feature.CHECK_CONSTRAINTS);
         addIf(variable("tidb_enable_foreign_key").equals("ON"), Feature.FOREIGN_KEYS);
         add(Quirk.TEXT_STORED_AS_UTF8, Quirk.LATIN1_NOT_CONVERTED, Quirk.TABLE_CHARSET_FIXED);
-        add(Quirk.SCALED_FLOAT_STORED_AS_SHOWN, Quirk.JSON_DECIMAL_ROUNDED);
+        add(Quirk.SCALED_FLOAT_STORED_AS_SHOWN, Quirk.JSON_DECIMAL_ROUNDED, Quirk.PREFETCH_LOSES_LOCKS);
         add(Quirk.SKIPS_NEARLY_EQUAL_UPDATE, Quirk.UPSERT_GARBLES_BITS, Quirk.POINT_WRITE_MISREADS_SET);
         add(Quirk.DEFAULT_KEPT_AS_TEXT, Quirk.MODIFY_CHANGES_ABSENT_VALUES, Quirk.KEEPS_DROPPED_BIT_DEFAULT);
         add(Quirk.REFUSES_DROP_OF_INDEXED_COLUMN, Quirk.INDEXES_FOREIGN_KEY_AGAIN);

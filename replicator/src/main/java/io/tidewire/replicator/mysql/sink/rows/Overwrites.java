@@ -3,6 +3,7 @@ package io.tidewire.replicator.mysql.sink.rows;
 import io.tidewire.replicator.model.change.Row;
 import io.tidewire.replicator.model.schema.Column;
 import io.tidewire.replicator.model.schema.Family;
+import io.tidewire.replicator.mysql.flavor.Flavor;
 import io.tidewire.replicator.mysql.flavor.Quirk;
 import io.tidewire.replicator.mysql.sink.table.TargetTable;
 import java.util.ArrayList;
@@ -20,31 +21,56 @@ final class Overwrites {
 
     private final TargetTable table;
     private final RowOperations operations;
-    private final BitSet needed;
+    private final BitSet garbled;
     private final long statementCost;
     private final Map<BitSet, List<Row>> byColumns = new HashMap<>();
 
     Overwrites(TargetTable table, RowOperations operations) {
         this.table = table;
         this.operations = operations;
-        boolean replaces = operations.target().has(Quirk.UPSERT_GARBLES_BITS);
-        needed = replaces ? table.everyColumn() : table.neededInUpserts();
+        garbled = garbledBy(operations.target(), table);
         statementCost = operations.target().statementCost();
+    }
+
+    /** The columns that the target's upsert is not known to pass on exactly. A row that needs one of them is replaced whole. */
+    static BitSet garbledBy(Flavor target, TargetTable table) {
+        BitSet garbled = new BitSet();
+        for (int i = 0;
+                target.has(Quirk.UPSERT_GARBLES_BITS) && i < table.columns().size();
+                i++) {
+            Column column = table.columns().get(i);
+            boolean exact = switch (column.family()) {
+                case INTEGER, DECIMAL, TEMPORAL, BINARY -> true;
+                case TEXT -> column.charset().startsWith("utf8");
+                default -> false;
+            };
+            garbled.set(i, !exact || column.generated());
+        }
+        return garbled;
     }
 
     /** Takes an update if an upsert is certain to turn {@code before} into {@code after}, and to count as a change. */
     boolean add(Row before, Row after) {
-        if (!table.hasOnlyItsKey() || table.isCopying() || !table.isFullImage(after)) {
+        // A server that logs statements warns of each upsert beside a second unique key.
+        if (table.isCopying()
+                || !table.isFullImage(after)
+                || !(table.hasOnlyItsKey() || operations.target().takesParallelWriters())) {
             return false;
         }
         BitSet columns = after.differences(before);
-        if (!surelyChanges(before, columns)) {
+        if (!table.canUpsert(columns) || !surelyChanges(before, columns)) {
             return false;
         }
         long changedBytes = after.size(columns);
-        columns.or(needed);
+        columns.or(table.neededInUpserts());
+        boolean replaces = columns.intersects(garbled);
+        if (replaces) {
+            columns = table.everyColumn();
+        }
         if (after.size(columns) - changedBytes > statementCost) {
             operations.update(table, before, after.changesFrom(before));
+        } else if (replaces && !table.hasOnlyItsKey()) {
+            return false; // A DELETE and an INSERT cost less than this REPLACE.
         } else {
             byColumns.computeIfAbsent(columns, key -> new ArrayList<>()).add(after);
         }

@@ -11,6 +11,9 @@ import io.tidewire.replicator.mysql.flavor.Quirk;
 import io.tidewire.replicator.mysql.sink.table.TargetTable;
 import io.tidewire.replicator.mysql.sink.table.TargetTables;
 import io.tidewire.replicator.support.Futures;
+import io.tidewire.replicator.support.RangeSize;
+import io.tidewire.replicator.support.Stopwatch;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -20,6 +23,15 @@ import java.util.concurrent.CompletableFuture;
 
 /** Spreads the transactions of a batch over the writers. Conflicting transactions stay on one writer, in order. */
 public final class ParallelBatches implements ParallelWriter {
+    /** Larger batches fold more changes. But a transaction should end well within the 20 s for which TiDB's locks last without renewal. */
+    private static final Duration TIME_PER_BATCH = Duration.ofSeconds(4);
+
+    private static final long FIRST_BATCH = 30_000;
+
+    /** Below this, a batch's time is mostly a lock wait or the network. */
+    private static final long SMALLEST_BATCH = 5_000;
+
+    private final RangeSize size = new RangeSize(FIRST_BATCH, TIME_PER_BATCH);
     private final WriterPool writers;
     private final TargetTables targets;
     private final CascadeGraph cascades;
@@ -56,6 +68,8 @@ public final class ParallelBatches implements ParallelWriter {
         private List<RowWrite> writes = List.of();
         private List<ConflictGroups.Partition> partitions = List.of();
         private List<CompletableFuture<Boolean>> started = List.of();
+        private CompletableFuture<Duration> time = new CompletableFuture<>();
+        private long rows;
 
         @Override
         public boolean add(Transaction transaction, List<RowChange> changes) {
@@ -73,7 +87,13 @@ public final class ParallelBatches implements ParallelWriter {
                 } // A writer's thread cannot load a definition.
             }
             groups.add(transaction, writes);
+            rows += writes.size();
             return true;
+        }
+
+        @Override
+        public boolean isFull() {
+            return rows >= SMALLEST_BATCH && rows >= size.rows();
         }
 
         @Override
@@ -93,12 +113,17 @@ public final class ParallelBatches implements ParallelWriter {
 
         @Override
         public void start(Position end) {
+            Stopwatch sinceStart = writers.stopwatch();
             started = writers.apply(partitions, end, cascades);
+            time = CompletableFuture.allOf(started.toArray(CompletableFuture[]::new))
+                    .thenApply(done -> sinceStart.elapsed());
         }
 
         @Override
         public boolean await() {
-            return !started.stream().map(Futures::result).toList().contains(false);
+            boolean committed = !started.stream().map(Futures::result).toList().contains(false);
+            size.took(rows, time.join(), Integer.MAX_VALUE);
+            return committed;
         }
     }
 }

@@ -71,7 +71,7 @@ final class RowStatements implements RowOperations {
         int[] written =
                 IntStream.of(written(table, rows.get(0))).filter(columns::get).toArray();
         SqlBuffer sql = batch.statement(2L * rows.size());
-        if (target.has(Quirk.UPSERT_GARBLES_BITS)) {
+        if (columns.intersects(Overwrites.garbledBy(target, table))) {
             insert(sql.add("REPLACE"), table, rows, written);
             return;
         }

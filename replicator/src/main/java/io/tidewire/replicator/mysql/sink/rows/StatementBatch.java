@@ -2,21 +2,26 @@ package io.tidewire.replicator.mysql.sink.rows;
 
 import io.tidewire.replicator.model.change.Obstacle;
 import io.tidewire.replicator.mysql.client.Session;
+import io.tidewire.replicator.mysql.flavor.Quirk;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Sends several statements in one packet, and checks that each affected as many rows as on the source. The session's
- * sql_mode is not strict, so a value that the target changes shows as a warning. Warnings are counted.
+ * sql_mode is not strict, so a value that the target changes shows as a warning. Warnings are counted. The server runs one packet while the next is built.
  */
 final class StatementBatch {
 
     /** For a statement that may find any number of rows. */
     static final long ANY_ROWS = -1;
 
+    private record Sent(Session.Answer answer, List<Long> expectedRows) {}
+
     private final Session session;
-    private final List<Long> expectedRows = new ArrayList<>();
+    private List<Long> expectedRows = new ArrayList<>();
+    private @Nullable Sent sent;
     private final SqlBuffer sql = new SqlBuffer();
     private long unexpectedWarnings;
     private long affectedRows;
@@ -34,7 +39,11 @@ final class StatementBatch {
     /** Starts a statement, which the caller writes into the buffer. */
     SqlBuffer statement(long rows) {
         if (sql.length() > statementBytes(session)) {
-            flush();
+            sendAhead();
+        }
+        if (expectedRows.size() == 1 && session.flavor().has(Quirk.PREFETCH_LOSES_LOCKS)) {
+            expectedRows.add(ANY_ROWS);
+            sql.add(";USE information_schema");
         }
         expectedRows.add(rows);
         return sql.length() == 0 ? sql : sql.add(';');
@@ -55,22 +64,36 @@ final class StatementBatch {
         return obstacle;
     }
 
+    /** Sends what has been written, and waits for the server. */
     void flush() {
+        sendAhead();
+        check();
+    }
+
+    private void sendAhead() {
+        check();
         if (!expectedRows.isEmpty() && obstacle.isEmpty()) {
-            List<Session.Outcome> outcomes = session.send(sql.bytes(), sql.length());
-            for (int i = 0; i < expectedRows.size(); i++) {
-                if (expectedRows.get(i) != ANY_ROWS
-                        && expectedRows.get(i) != outcomes.get(i).rows()) {
-                    giveUp(new Obstacle.Mismatch());
-                }
-            }
-            outcomes.forEach(outcome -> {
-                unexpectedWarnings += outcome.warnings();
-                affectedRows += outcome.rows();
-            });
+            sent = new Sent(session.sendAhead(sql.bytes(), sql.length()), expectedRows);
         }
-        expectedRows.clear();
+        expectedRows = new ArrayList<>();
         sql.clear();
+    }
+
+    private void check() {
+        if (sent == null) {
+            return;
+        }
+        List<Long> expected = sent.expectedRows();
+        List<Session.Outcome> outcomes = sent.answer().await();
+        sent = null;
+        for (int i = 0; i < expected.size(); i++) {
+            Session.Outcome outcome = outcomes.get(i);
+            if (expected.get(i) != ANY_ROWS && expected.get(i) != outcome.rows()) {
+                giveUp(new Obstacle.Mismatch());
+            }
+            unexpectedWarnings += outcome.warnings();
+            affectedRows += outcome.rows();
+        }
     }
 
     /** The rows that all statements sent so far have affected. */

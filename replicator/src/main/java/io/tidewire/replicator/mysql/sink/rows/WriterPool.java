@@ -51,6 +51,10 @@ public final class WriterPool implements AutoCloseable {
         count = target.flavor().takesParallelWriters() ? wanted : 1;
     }
 
+    Stopwatch stopwatch() {
+        return clock.stopwatch();
+    }
+
     /** The number of writers. If it is 1, the caller writes everything on the task's own connection. */
     public int count() {
         return count;
@@ -92,7 +96,7 @@ public final class WriterPool implements AutoCloseable {
                 "The transactions up to {} are applied on one connection, as a parallel writer has rolled back: {}",
                 end,
                 cause);
-        session.execute("ROLLBACK");
+        session.rollback();
         return false;
     }
 

@@ -118,14 +118,16 @@ public final class SqlStateStore implements StateStore {
                     throw new RetryException("Another session has written task " + task + " meanwhile.");
                 }
                 Optional<Obstacle> obstacle = work.get();
-                target.execute(obstacle.isEmpty() ? "COMMIT" : "ROLLBACK");
                 if (obstacle.isEmpty()) {
+                    target.execute("COMMIT");
                     fence++;
                     server = uncommittedServer;
+                } else {
+                    target.rollback();
                 }
                 return obstacle;
             } catch (StopException e) {
-                target.execute("ROLLBACK");
+                target.rollback();
                 throw e;
             }
         }

@@ -51,6 +51,8 @@ public final class TargetTable {
     private final List<Integer> key;
 
     private final boolean onlyItsKey;
+    private final boolean upsertFindsItsRow;
+    private final BitSet unique = new BitSet();
     private final TableName storage;
     private final boolean copying;
     private final Set<Ignore.Event> ignored;
@@ -97,8 +99,24 @@ public final class TargetTable {
         everyColumn.set(0, definition.columns().size());
         this.cascades = cascades;
 
-        onlyItsKey = !definition.key().isEmpty()
-                && definition.indexes().stream().filter(Index::unique).count() == 1;
+        List<Index> uniqueIndexes =
+                definition.indexes().stream().filter(Index::unique).toList();
+        List<Integer> uniqueColumns = uniqueIndexes.stream()
+                .flatMap(index -> index.columns().stream())
+                .map(definition::indexOf)
+                .toList();
+        uniqueColumns.stream().filter(column -> column >= 0).forEach(unique::set);
+        onlyItsKey = uniqueIndexes.size() == 1;
+        upsertFindsItsRow = !definition.key().isEmpty()
+                && (onlyItsKey
+                        || (uniqueIndexes.stream()
+                                        .noneMatch(index -> index.method().equals("HASH"))
+                                && uniqueColumns.stream()
+                                        .allMatch(column -> column >= 0
+                                                && !definition
+                                                        .columns()
+                                                        .get(column)
+                                                        .generated())));
         original = mapping.over(definition);
         lackingDefaults = mapping.marks(TableMapping.Kind.DEFAULT_LEFT_OUT);
         bareAddresses = IntStream.range(0, definition.columns().size())
@@ -111,7 +129,8 @@ public final class TargetTable {
         this.definition = definition;
 
         key = definition.key();
-        neededInUpserts = onlyItsKey ? definition.neededInUpserts() : everyColumn;
+        neededInUpserts = upsertFindsItsRow ? definition.neededInUpserts() : everyColumn;
+        neededInUpserts.or(unique);
         quotedName = storage.quoted().getBytes(UTF_8);
         quotedColumns = definition.columns().stream()
                 .map(column -> Sql.name(column.name()).getBytes(UTF_8))
@@ -301,9 +320,14 @@ public final class TargetTable {
         return cascades;
     }
 
-    /** Whether the table has a key, and no other unique index. */
+    /** Whether the table has exactly one unique index. */
     public boolean hasOnlyItsKey() {
         return onlyItsKey;
+    }
+
+    /** Whether an upsert that changes these columns meets the same row through each unique index, and no other row. */
+    public boolean canUpsert(BitSet changed) {
+        return upsertFindsItsRow && !changed.intersects(unique);
     }
 
     /** See {@link Table#neededInUpserts}. The set must not be modified. */

@@ -75,11 +75,9 @@ class CompactorTest {
         assertThat(buffered).isGreaterThan(SEEDS);
     }
 
-    /** An upsert could hit another row through the second key. */
     @Test
-    void changesNoRowInPlaceBesideASecondUniqueKey() {
-        assertThat(run(Workload.Shape.UNIQUE_KEY, Workload.Images.FULL))
-                .containsExactlyInAnyOrder("insert", "delete", "delete nothing");
+    void changesRowsInPlaceBesideASecondUniqueKeyThatStays() {
+        assertThat(run(Workload.Shape.UNIQUE_KEY, Workload.Images.FULL)).contains("upsert");
     }
 
     /**

@@ -8,7 +8,6 @@ import io.tidewire.replicator.model.change.Row;
 import io.tidewire.replicator.model.schema.Column;
 import io.tidewire.replicator.model.schema.Index;
 import io.tidewire.replicator.mysql.flavor.Flavor;
-import io.tidewire.replicator.mysql.flavor.Quirk;
 import io.tidewire.replicator.mysql.sink.table.TargetTable;
 import java.util.ArrayList;
 import java.util.BitSet;
@@ -92,7 +91,9 @@ final class ModelTable implements RowOperations {
         for (Row image : images) {
             List<String> old = remove(image);
             // Such a target gets a REPLACE, which resets the columns that it does not name.
-            boolean replaces = flavor.has(Quirk.UPSERT_GARBLES_BITS);
+            boolean replaces = columns.intersects(Overwrites.garbledBy(flavor, table));
+            List<String> offered = merge(Collections.nCopies(old.size(), "0"), image, columns);
+            assertThat(rows).as("an upsert must meet no other row").noneMatch(other -> collide(table, offered, other));
             List<String> row = merge(replaces ? Collections.nCopies(old.size(), NULL) : old, image, columns);
             assertThat(row).as("an upsert has to change its row").isNotEqualTo(old);
             add(row);
