@@ -204,21 +204,4 @@ class StopsTest {
             assertThatThrownBy(task::catchUp).isInstanceOf(StopException.class).hasMessageContaining(message);
         }
     }
-
-    @Test
-    void aTransactionAboveTidbsQuotaIsRolledBackWhole() throws Exception {
-        try (Task task = copied(Route.MARIADB_TO_TIDB)) {
-            task.onSource(
-                    "CREATE TABLE big (id INT PRIMARY KEY, pad TEXT);\nINSERT INTO big SELECT seq, REPEAT('x', 50000) FROM seq_1_to_600;");
-            task.target.execute("SET GLOBAL tidb_mem_quota_query = 16 << 20");
-            try {
-                assertThatThrownBy(task::catchUp).hasMessageContaining("tidb_mem_quota_query");
-                assertThat(task.targetValue("SELECT COUNT(*) FROM @.big")).isEqualTo("0");
-            } finally {
-                task.target.execute("SET GLOBAL tidb_mem_quota_query = DEFAULT");
-            }
-            task.catchUp();
-            task.assertEqual();
-        }
-    }
 }

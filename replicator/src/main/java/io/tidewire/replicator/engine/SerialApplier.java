@@ -34,7 +34,7 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Applies source transactions whole and in order, each in the same commit as the checkpoint after it. */
+/** Applies source transactions whole and in order, each in the same commit as the checkpoint after it. Only {@link TransactionParts} splits one. */
 final class SerialApplier {
     private static final Logger LOG = LoggerFactory.getLogger(SerialApplier.class);
 
@@ -48,6 +48,7 @@ final class SerialApplier {
     private final Audit audit;
     private final TaskMetrics metrics;
     private final ChangeSource.Decoder decoder;
+    private final TransactionParts parts;
     private Position checkpoint;
     private @Nullable AppliedAhead ahead;
 
@@ -72,6 +73,7 @@ final class SerialApplier {
         this.checkpoint = checkpoint;
         router = source.router();
         decoder = source.decoder(tables);
+        parts = new TransactionParts(store);
     }
 
     Position checkpoint() {
@@ -84,7 +86,7 @@ final class SerialApplier {
     }
 
     Optional<Position> ahead() {
-        return Optional.ofNullable(ahead).map(AppliedAhead::end);
+        return Optional.ofNullable(ahead).map(AppliedAhead::end).or(parts::end);
     }
 
     /** Moves the checkpoint past a batch that parallel writers have committed. */
@@ -96,6 +98,7 @@ final class SerialApplier {
     private void committed(Position end, long changes) {
         checkpoint = end;
         metrics.committed(end, changes);
+        parts.checkpointMoved(end);
         if (ahead != null && end.reaches(ahead.end())) {
             ahead = null;
         }
@@ -120,7 +123,8 @@ final class SerialApplier {
 
     private boolean canShareCommit(Transaction transaction) {
         try {
-            return !transaction.hasStatementsToApply(router.selection())
+            return !parts.splits(transaction)
+                    && !transaction.hasStatementsToApply(router.selection())
                     && withoutRollback(transaction).isEmpty();
         } catch (StopException e) {
             return false; // The stop comes again, once the earlier transactions are committed.
@@ -173,20 +177,41 @@ final class SerialApplier {
     /** If the batch fails as a whole, each transaction is retried alone, so that the cause can be named. */
     private void commit(List<Transaction> batch) {
         if (!batch.isEmpty() && !commitsAtOnce(batch)) {
-            batch.forEach(transaction -> resolveObstacles(transaction, () -> commit(List.of(transaction), true)));
+            batch.forEach(
+                    transaction -> resolveObstacles(transaction, () -> commitWithinLimit(List.of(transaction), true)));
         }
     }
 
     private boolean commitsAtOnce(List<Transaction> batch) {
         try {
-            return commit(batch, false).isEmpty();
+            return commitWithinLimit(batch, false).isEmpty();
         } catch (StopException e) {
+            if (e.exceedsTransactionLimit() && batch.size() > 1) {
+                commit(batch.subList(0, batch.size() / 2));
+                commit(batch.subList(batch.size() / 2, batch.size()));
+                return true;
+            }
             return false; // The stop comes again, at its own transaction.
+        }
+    }
+
+    private Optional<Obstacle> commitWithinLimit(List<Transaction> batch, boolean rowByRow) {
+        while (true) {
+            try {
+                return commit(batch, rowByRow);
+            } catch (StopException e) {
+                if (!e.exceedsTransactionLimit()
+                        || batch.size() > 1
+                        || !parts.shrink(batch.get(0), Transaction.after(checkpoint, batch))) {
+                    throw e;
+                }
+            }
         }
     }
 
     private Optional<Obstacle> commit(List<Transaction> batch, boolean rowByRow) {
         Position end = Transaction.after(checkpoint, batch);
+        boolean inParts = parts.splits(batch.get(0));
         AtomicLong changes = new AtomicLong();
         boolean done = false;
         try {
@@ -198,15 +223,19 @@ final class SerialApplier {
                 };
                 Optional<Obstacle> found = Optional.empty();
                 for (int i = 0; i < batch.size() && found.isEmpty(); i++) {
-                    found = forEachChange(batch.get(i), counting);
+                    found = forEachChange(batch.get(i), inParts ? parts.inParts(writer, counting) : counting);
                 }
                 found = found.or(writer::finish);
                 if (found.isEmpty()) {
                     tables.putCheckpoint(end);
+                    if (inParts) {
+                        store.endParts();
+                    }
                 }
                 return found;
             });
             done = obstacle.isEmpty();
+
             return obstacle;
         } finally {
             if (done) {

@@ -17,6 +17,11 @@ public class StopException extends RuntimeException {
         this.stopCode = stopCode;
     }
 
+    /** Whether the cause is that a transaction has grown larger than the target allows. */
+    public boolean exceedsTransactionLimit() {
+        return false;
+    }
+
     public StopCode stopCode() {
         return stopCode;
     }

@@ -21,6 +21,9 @@ public interface Sink {
     interface ChangeWriter {
         void write(RowChange change);
 
+        /** Shows the writer a change that an earlier commit has applied, as later changes of its statement may depend on it. */
+        default void pass(RowChange change) {}
+
         /** Flushes the buffered changes. If that returns an obstacle, the transaction has to be rolled back. */
         Optional<Obstacle> finish();
     }

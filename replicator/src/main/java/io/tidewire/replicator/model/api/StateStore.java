@@ -1,6 +1,7 @@
 package io.tidewire.replicator.model.api;
 
 import io.tidewire.replicator.model.change.Obstacle;
+import io.tidewire.replicator.model.change.PartlyApplied;
 import io.tidewire.replicator.model.change.Position;
 import io.tidewire.replicator.model.change.TableSchema;
 import io.tidewire.replicator.model.rules.Rules;
@@ -80,6 +81,19 @@ public interface StateStore {
     void putCheckpoint(Position position, boolean inFirstCopy);
 
     void endFirstCopy();
+
+    /** What {@link #commitPart} has stored last, unless {@link #endParts} has followed. */
+    default Optional<PartlyApplied> partlyApplied() {
+        return Optional.empty();
+    }
+
+    /** Commits the open transaction together with this record, and opens the next. Only for a sink that limits transactions. */
+    default void commitPart(PartlyApplied progress) {
+        throw new IllegalStateException("every transaction can commit at once");
+    }
+
+    /** Call it in the transaction that has the last part. */
+    default void endParts() {}
 
     /** {@code selection} is the selection whose tables the sink already has. */
     void putRules(Selection selection, Rules rules);

@@ -18,6 +18,9 @@ public final class ServerError extends StopException {
     private static final Set<Integer> OUT_OF_TIME = Set.of(1969, 3024);
     private static final int INTERRUPTED = 1317;
     private static final int TRANSACTION_EXPIRED = 8229;
+    /** TiDB's txn-total-size-limit and tidb_mem_quota_query. */
+    private static final Set<Integer> TRANSACTION_TOO_LARGE = Set.of(8004, 8175);
+
     private static final Set<Integer> MISSING_TABLE = Set.of(1049, 1146);
 
     private static final Set<Integer> DENIED = Set.of(1044, 1142, 1143, 1227, 1370, 8121);
@@ -78,6 +81,11 @@ public final class ServerError extends StopException {
             message += " Grant the account that privilege.";
         }
         return new ServerError(message, code, error);
+    }
+
+    @Override
+    public boolean exceedsTransactionLimit() {
+        return TRANSACTION_TOO_LARGE.contains(code);
     }
 
     public int code() {

@@ -57,6 +57,15 @@ public final class ChangeMapper implements Sink.ChangeWriter {
         }
     }
 
+    @Override
+    public void pass(RowChange change) {
+        TargetTable table = targets.forRowsOf(change.table());
+        Row before = change.before();
+        if (before != null && table.cascadeRole().takesPart() && change.cascades() != RowChange.Cascades.CHILD_ROW) {
+            afterCascades(new RowWrite(table, before, change.after(), false), before, change);
+        }
+    }
+
     /**
      * A statement can log a change to a child after its own cascade may have reached that row: in a multi-table DELETE, and where
      * a trigger changes a parent. The source read the row before the cascade, so its images are out of date.

@@ -136,6 +136,9 @@ public final class RowWriter {
             }
             return mayDiffer;
         } catch (ServerError e) {
+            if (e.exceedsTransactionLimit()) {
+                throw e;
+            }
             throw new TableStop(
                     e.code() == DUPLICATE_KEY ? StopCode.DUPLICATE_KEY : StopCode.ROW_REFUSED,
                     table.name(),

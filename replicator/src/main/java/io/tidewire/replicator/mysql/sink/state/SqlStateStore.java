@@ -2,6 +2,7 @@ package io.tidewire.replicator.mysql.sink.state;
 
 import io.tidewire.replicator.model.api.StateStore;
 import io.tidewire.replicator.model.change.Obstacle;
+import io.tidewire.replicator.model.change.PartlyApplied;
 import io.tidewire.replicator.model.change.Position;
 import io.tidewire.replicator.model.rules.Rules;
 import io.tidewire.replicator.model.rules.Selection;
@@ -11,6 +12,7 @@ import io.tidewire.replicator.model.task.StoredTask;
 import io.tidewire.replicator.mysql.client.Session;
 import io.tidewire.replicator.stop.RetryException;
 import io.tidewire.replicator.stop.StopException;
+import io.tidewire.replicator.support.Records;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
@@ -108,20 +110,11 @@ public final class SqlStateStore implements StateStore {
             throw new IllegalStateException("A BEGIN would commit the transaction that this thread has open.");
         }
         synchronized (target) {
-            target.begin();
-            uncommittedServer = server;
             try {
-                if (target.execute(
-                                "UPDATE tidewire.task SET fence = fence + 1 WHERE task = ? AND fence = ?", task, fence)
-                        != 1) {
-                    requireUnsealed();
-                    throw new RetryException("Another session has written task " + task + " meanwhile.");
-                }
+                begin();
                 Optional<Obstacle> obstacle = work.get();
                 if (obstacle.isEmpty()) {
-                    target.execute("COMMIT");
-                    fence++;
-                    server = uncommittedServer;
+                    commit();
                 } else {
                     target.rollback();
                 }
@@ -131,6 +124,40 @@ public final class SqlStateStore implements StateStore {
                 throw e;
             }
         }
+    }
+
+    private void begin() {
+        target.begin();
+        uncommittedServer = server;
+        if (target.execute("UPDATE tidewire.task SET fence = fence + 1 WHERE task = ? AND fence = ?", task, fence)
+                != 1) {
+            requireUnsealed();
+            throw new RetryException("Another session has written task " + task + " meanwhile.");
+        }
+    }
+
+    private void commit() {
+        target.execute("COMMIT");
+        fence++;
+        server = uncommittedServer;
+    }
+
+    @Override
+    public Optional<PartlyApplied> partlyApplied() {
+        return target.first("SELECT progress FROM tidewire.partly_applied WHERE task = ?", task)
+                .map(row -> Records.parse(row.text(0), PartlyApplied.class));
+    }
+
+    @Override
+    public void commitPart(PartlyApplied progress) {
+        target.execute("REPLACE INTO tidewire.partly_applied VALUES (?, ?)", task, Records.print(progress));
+        commit();
+        begin();
+    }
+
+    @Override
+    public void endParts() {
+        target.execute("DELETE FROM tidewire.partly_applied WHERE task = ?", task);
     }
 
     @Override
@@ -165,8 +192,15 @@ public final class SqlStateStore implements StateStore {
 
     @Override
     public void startAfresh() {
-        for (String table :
-                List.of("progress", "ddl", "ddl_plan", "index_build", "lane", "prepared_xa", "pending_write")) {
+        for (String table : List.of(
+                "progress",
+                "ddl",
+                "ddl_plan",
+                "index_build",
+                "lane",
+                "prepared_xa",
+                "pending_write",
+                "partly_applied")) {
             target.execute("DELETE FROM tidewire." + table + " WHERE task = ?", task);
         }
         target.execute("UPDATE tidewire.comparison SET reason = '', inspected_at = NULL WHERE task = ?", task);

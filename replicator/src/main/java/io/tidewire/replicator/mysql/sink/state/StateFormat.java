@@ -50,6 +50,7 @@ public final class StateFormat {
                     + " PRIMARY KEY (task, xid, part))",
             "pending_write (" + TASK + "place TEXT NOT NULL, first_row BIGINT NOT NULL, row_total INT NOT NULL,"
                     + " witness BIGINT NOT NULL, table_total INT NULL, PRIMARY KEY (task))",
+            "partly_applied (" + TASK + "progress MEDIUMTEXT NOT NULL, PRIMARY KEY (task))",
             "collation_rule (" + TASK + "rules MEDIUMTEXT NOT NULL, PRIMARY KEY (task))",
             "analysis (" + TASK + NAME + "PRIMARY KEY (task, db, name))",
             "finding (" + TASK + "part INT NOT NULL, findings MEDIUMTEXT NOT NULL, PRIMARY KEY (task, part))",
