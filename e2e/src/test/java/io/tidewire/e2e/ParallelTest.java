@@ -1,5 +1,6 @@
 package io.tidewire.e2e;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -9,19 +10,23 @@ import io.tidewire.e2e.support.Log;
 import io.tidewire.e2e.support.Meddler;
 import io.tidewire.e2e.support.Route;
 import io.tidewire.e2e.support.Task;
+import io.tidewire.replicator.mysql.sink.rows.Accents;
 import io.tidewire.testkit.Server;
 import io.tidewire.testkit.ServerKind;
 import io.tidewire.testkit.Servers;
 import java.sql.Connection;
 import java.sql.Statement;
 import java.util.ArrayList;
+import java.util.HexFormat;
 import java.util.List;
+import java.util.Locale;
 import java.util.Random;
 import java.util.concurrent.FutureTask;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.EnumSource;
 
 /** Lanes write a backlog side by side, with no conflict missed, no deadlock among them, and each transaction once. */
 class ParallelTest {
@@ -92,6 +97,37 @@ class ParallelTest {
                     .noneMatch(line -> line.contains("has rolled back") || line.contains("Trying again"));
             assertThat(task.targetValue("SELECT COUNT(*) > 1 FROM tidewire.lane WHERE task = '@' AND done <> ''"))
                     .isEqualTo("1");
+        }
+    }
+
+    @ParameterizedTest
+    @EnumSource(names = {"MARIADB_TO_MARIADB", "MYSQL_TO_MYSQL", "MYSQL_TO_TIDB"})
+    void charactersThatACollationCallsEqualConflict(Route route) throws Exception {
+        Server target = route.orSkip().target();
+        try (Task task = route.newTask()) {
+            String known = IntStream.range('!', 0xD000)
+                    .mapToObj(Character::toString)
+                    .filter(text -> Accents.remove(text.getBytes(UTF_8)) != null)
+                    .map(text -> "(x'" + HexFormat.of().formatHex(text.getBytes(UTF_8)) + "', x'"
+                            + HexFormat.of()
+                                    .formatHex(new String(Accents.remove(text.getBytes(UTF_8)), UTF_8)
+                                            .toLowerCase(Locale.ROOT)
+                                            .getBytes(UTF_8))
+                            + "')")
+                    .collect(joining(","));
+            String table = task.database + ".letters";
+            target.execute(
+                    "CREATE DATABASE IF NOT EXISTS " + task.database,
+                    "CREATE TABLE " + table + " (c VARCHAR(1) CHARSET utf8mb4, base VARBINARY(4))",
+                    "INSERT INTO " + table + " VALUES " + known);
+            List<String> collations = List.of(
+                    "general_ci", "unicode_ci", route == Route.MARIADB_TO_MARIADB ? "uca1400_ai_ci" : "0900_ai_ci");
+            for (String collation : collations) {
+                assertThat(target.value("SELECT MAX(n) FROM (SELECT COUNT(DISTINCT base) n FROM " + table
+                                + " GROUP BY c COLLATE utf8mb4_" + collation + ") g"))
+                        .as(collation)
+                        .isEqualTo("1");
+            }
         }
     }
 

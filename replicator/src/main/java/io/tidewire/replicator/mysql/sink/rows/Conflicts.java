@@ -30,7 +30,7 @@ public final class Conflicts {
         UNKNOWN
     }
 
-    private record Part(int column, long prefix, Equality equality) {}
+    private record Part(int column, long prefix, Equality equality, boolean isUnicode) {}
 
     private final List<List<Part>> keys = new ArrayList<>();
     private final long seed;
@@ -69,7 +69,8 @@ public final class Conflicts {
                                 : PLAIN.matcher(column.collation()).matches() ? Equality.PLAIN_TEXT : Equality.UNKNOWN;
                     default -> Equality.UNKNOWN;
                 };
-        return new Part(position, prefix, equality);
+        return new Part(
+                position, prefix, equality, column != null && column.collation().matches("utf8mb[34]_(?!swedish).*"));
     }
 
     /** Gives {@code out} a hash of each key value. Returns false if the change conflicts with the whole table. */
@@ -109,8 +110,15 @@ public final class Conflicts {
         }
         long hash = seed * 31 + index;
         for (Part part : keys.get(index)) {
-            if (!(row.get(part.column()) instanceof byte[] value)) {
+            if (!(row.get(part.column()) instanceof byte[] stored)) {
                 return row.has(part.column()); // NULL equals nothing
+            }
+            boolean ignoresCase = part.equality() == Equality.PLAIN_TEXT;
+            byte[] value = !ignoresCase || isPrintableAscii(stored)
+                    ? stored
+                    : part.isUnicode() ? Accents.remove(stored) : null;
+            if (value == null) {
+                return false;
             }
             // A prefix counts characters. Cutting at as many bytes can only add conflicts, never miss one.
             int length = (int) (part.prefix() > 0 ? Math.min(part.prefix(), value.length) : value.length);
@@ -120,18 +128,21 @@ public final class Conflicts {
                             : value[length - 1] == ' ')) {
                 length--;
             }
-            boolean ignoresCase = part.equality() == Equality.PLAIN_TEXT;
-            for (int i = 0; ignoresCase && i < value.length; i++) {
-                if (value[i] < ' ' || value[i] > '~') {
-                    return false;
-                }
-            }
             for (int i = 0; i < length; i++) {
                 hash = (hash ^ (ignoresCase ? value[i] | 0x20 : value[i])) * 0x100000001B3L;
             }
             hash = Long.rotateLeft(hash, 23) + 1;
         }
         out.accept(hash);
+        return true;
+    }
+
+    private static boolean isPrintableAscii(byte[] value) {
+        for (byte one : value) {
+            if (one < ' ' || one > '~') {
+                return false;
+            }
+        }
         return true;
     }
 }
