@@ -15,6 +15,7 @@ import java.sql.DriverManager;
 import java.sql.SQLException;
 import java.sql.SQLTimeoutException;
 import java.sql.Statement;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
@@ -136,15 +137,20 @@ class ClusterProxyTest {
 
     @Test
     void aFrozenNodeIsPassedOver() throws Exception {
+        List<Statement> open = new ArrayList<>();
         cluster.signal(0, "STOP");
         try {
-            for (int clients = 0; clients < 4; clients++) {
-                assertThat(nodeOf(client())).isEqualTo(1);
+            while (open.size() < 4) {
+                open.add(0, client());
+                assertThat(nodeOf(open.get(0))).isEqualTo(1);
             }
         } finally {
             cluster.signal(0, "CONT");
         }
-        Tidewire.await(proxy, () -> proxy.err().contains("answers again"));
-        assertThat(nodeOf(client())).isZero();
+        Tidewire.await(proxy, () -> proxy.err().contains(cluster.addresses().get(0) + " answers again"));
+        assertThat(nodeOf(client())).as(proxy::err).isZero();
+        for (Statement client : open) {
+            client.getConnection().close();
+        }
     }
 }

@@ -2,6 +2,7 @@ package io.tidewire.e2e;
 
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeFalse;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.tidewire.e2e.support.DdlLog;
@@ -15,6 +16,7 @@ import io.tidewire.testkit.ServerKind;
 import io.tidewire.testkit.Servers;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.sql.SQLSyntaxErrorException;
 import java.sql.Statement;
 import java.util.EnumMap;
 import java.util.Map;
@@ -236,6 +238,9 @@ class DdlOnceTest {
                 sql.execute("ADMIN " + verb + " DDL JOBS " + job);
                 sql.getResultSet().next();
             } while (!sql.getResultSet().getString(2).equals("successful"));
+        } catch (SQLSyntaxErrorException e) {
+            assumeFalse(verb.equals("PAUSE"), "This release of TiDB cannot pause a job.");
+            throw e;
         }
     }
 
