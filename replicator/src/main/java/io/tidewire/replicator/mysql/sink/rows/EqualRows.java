@@ -89,7 +89,7 @@ final class EqualRows {
             }
         }
         if (!all.isEmpty()) {
-            batch.statement(count).add("DELETE" + from + list(all));
+            batch.deletion(count).add("DELETE" + from + list(all));
         }
         return left.values().stream().flatMap(List::stream).toList();
     }

@@ -120,14 +120,14 @@ final class RowStatements implements RowOperations {
         }
     }
 
-    /** Starts a statement that has to affect {@code rows} rows, unless the table is still copying or ignores some events. */
-    private SqlBuffer statementExpecting(TargetTable table, int rows) {
-        return batch.statement(table.isCopying() || table.missesRows() ? StatementBatch.ANY_ROWS : rows);
+    /** How many rows a statement has to affect: {@code rows}, unless the table is still copying or ignores some events. */
+    private static long expected(TargetTable table, int rows) {
+        return table.isCopying() || table.missesRows() ? StatementBatch.ANY_ROWS : rows;
     }
 
     @Override
     public void deleteByKey(TargetTable table, List<Row> rows, int expected) {
-        SqlBuffer sql = statementExpecting(table, expected)
+        SqlBuffer sql = batch.deletion(expected(table, expected))
                 .add("DELETE FROM ")
                 .add(table.quotedName())
                 .add(" WHERE ");
@@ -152,7 +152,7 @@ final class RowStatements implements RowOperations {
     @Override
     public void deleteWhere(TargetTable table, List<Integer> columns, List<KeyValue> values) {
         for (String condition : new KeyQueries(session, batch, none -> {}).conditions(table, columns, values, false)) {
-            batch.statement(StatementBatch.ANY_ROWS)
+            batch.deletion(StatementBatch.ANY_ROWS)
                     .add("DELETE FROM ")
                     .add(table.quotedName())
                     .add(" WHERE " + condition);
@@ -263,12 +263,12 @@ final class RowStatements implements RowOperations {
     }
 
     private void delete(TargetTable table, Row before) {
-        find(statementExpecting(table, 1).add("DELETE FROM ").add(table.quotedName()), table, before);
+        find(batch.deletion(expected(table, 1)).add("DELETE FROM ").add(table.quotedName()), table, before);
     }
 
     @Override
     public void update(TargetTable table, Row before, Row after) {
-        SqlBuffer sql = statementExpecting(table, 1).add("UPDATE ").add(table.quotedName());
+        SqlBuffer sql = batch.statement(expected(table, 1)).add("UPDATE ").add(table.quotedName());
         boolean first = true;
         for (int i = 0; i < table.columns().size(); i++) {
             Column column = table.columns().get(i);

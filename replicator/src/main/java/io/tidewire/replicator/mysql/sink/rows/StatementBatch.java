@@ -17,10 +17,12 @@ final class StatementBatch {
     /** For a statement that may find any number of rows. */
     static final long ANY_ROWS = -1;
 
-    private record Sent(Session.Answer answer, List<Long> expectedRows) {}
+    private record Expected(long rows, boolean storesValues) {}
+
+    private record Sent(Session.Answer answer, List<Expected> expected) {}
 
     private final Session session;
-    private List<Long> expectedRows = new ArrayList<>();
+    private List<Expected> expected = new ArrayList<>();
     private @Nullable Sent sent;
     private final SqlBuffer sql = new SqlBuffer();
     private long unexpectedWarnings;
@@ -38,14 +40,23 @@ final class StatementBatch {
 
     /** Starts a statement, which the caller writes into the buffer. */
     SqlBuffer statement(long rows) {
+        return start(new Expected(rows, true));
+    }
+
+    /** Like {@link #statement}, for a DELETE. It stores no value, so its warnings, such as those of the optimizer, do not count. */
+    SqlBuffer deletion(long rows) {
+        return start(new Expected(rows, false));
+    }
+
+    private SqlBuffer start(Expected result) {
         if (sql.length() > statementBytes(session)) {
             sendAhead();
         }
-        if (expectedRows.size() == 1 && session.flavor().has(Quirk.PREFETCH_LOSES_LOCKS)) {
-            expectedRows.add(ANY_ROWS);
+        if (expected.size() == 1 && session.flavor().has(Quirk.PREFETCH_LOSES_LOCKS)) {
+            expected.add(new Expected(ANY_ROWS, false));
             sql.add(";USE information_schema");
         }
-        expectedRows.add(rows);
+        expected.add(result);
         return sql.length() == 0 ? sql : sql.add(';');
     }
 
@@ -72,10 +83,10 @@ final class StatementBatch {
 
     private void sendAhead() {
         check();
-        if (!expectedRows.isEmpty() && obstacle.isEmpty()) {
-            sent = new Sent(session.sendAhead(sql.bytes(), sql.length()), expectedRows);
+        if (!expected.isEmpty() && obstacle.isEmpty()) {
+            sent = new Sent(session.sendAhead(sql.bytes(), sql.length()), expected);
         }
-        expectedRows = new ArrayList<>();
+        expected = new ArrayList<>();
         sql.clear();
     }
 
@@ -83,15 +94,15 @@ final class StatementBatch {
         if (sent == null) {
             return;
         }
-        List<Long> expected = sent.expectedRows();
+        List<Expected> wanted = sent.expected();
         List<Session.Outcome> outcomes = sent.answer().await();
         sent = null;
-        for (int i = 0; i < expected.size(); i++) {
+        for (int i = 0; i < wanted.size(); i++) {
             Session.Outcome outcome = outcomes.get(i);
-            if (expected.get(i) != ANY_ROWS && expected.get(i) != outcome.rows()) {
+            if (wanted.get(i).rows() != ANY_ROWS && wanted.get(i).rows() != outcome.rows()) {
                 giveUp(new Obstacle.Mismatch());
             }
-            unexpectedWarnings += outcome.warnings();
+            unexpectedWarnings += wanted.get(i).storesValues() ? outcome.warnings() : 0;
             affectedRows += outcome.rows();
         }
     }

@@ -1,0 +1,135 @@
+package io.tidewire.e2e;
+
+import static java.util.stream.Collectors.joining;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.tidewire.e2e.support.Log;
+import io.tidewire.e2e.support.Meddler;
+import io.tidewire.e2e.support.Route;
+import io.tidewire.e2e.support.Task;
+import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.regex.Pattern;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.EnumSource;
+
+/** Ordinary schemas reach the target in few statements, and end equal. */
+class FoldingTest {
+    /** Applies a backlog, and returns the SQL that the target got. */
+    private static String sqlFor(Task task, String backlog) throws Exception {
+        task.onSource(backlog);
+        List<String> requests = new CopyOnWriteArrayList<>();
+        try (Meddler link = new Meddler(task.target);
+                Log log = new Log()) {
+            link.watchRequests((connection, sql) -> requests.add(sql));
+            task.catchUpBetween(task.source.url(), link.url());
+            assertThat(log.text()).doesNotContain("has rolled back");
+            assertThat(log.copies()).isEmpty();
+        }
+        task.assertEqual();
+        return String.join("\n", requests);
+    }
+
+    private static long count(String sql, String pattern) {
+        return Pattern.compile(pattern).matcher(sql).results().count();
+    }
+
+    private static String rows(int count, String template) {
+        return IntStream.rangeClosed(1, count)
+                .mapToObj(n -> template.replace("#", String.valueOf(n)))
+                .collect(joining());
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            MARIADB_TO_MARIADB |
+            MARIADB_TO_TIDB    | , KEY (word, at)
+            MYSQL_TO_TIDB      |
+            MYSQL_TO_MYSQL     | , KEY (word), KEY (price)
+            """)
+    void rowsWithoutAKeyAreFoundTogether(Route route, String indexes) throws Exception {
+        try (Task task = route.newTask()) {
+            task.onSource(
+                    "CREATE TABLE log (n INT(5) ZEROFILL, word VARCHAR(9) CHARSET latin1, code CHAR(4) CHARSET utf8mb4, price DECIMAL(6,2),"
+                            + " at DATETIME(3), seen TIMESTAMP NULL, span TIME(1), year YEAR, bits BIT(9), kind ENUM('a', 'b'), tags SET('x', 'y'),"
+                            + " raw BINARY(3), ratio DOUBLE" + (indexes == null ? "" : indexes) + ");\n"
+                            + rows(
+                                    40,
+                                    "INSERT INTO log VALUES (#, IF(# % 3, 'größe', NULL), '😀 ', -0.5 * #, '2020-01-01 00:00:#.5', '2020-01-01 00:00:#',"
+                                            + " '-1:00:#', 2000 + #, #, 'b', 'x,y', x'01', # / 7);\n")
+                            + "INSERT INTO log SELECT * FROM log WHERE n <= 3;\n"
+                            + "INSERT INTO log (n, word, ratio) VALUES (50, 'a', 1), (50, 'A', 1), (51, 'a', 1), (51, 'a', 2);\n");
+            task.catchUp();
+            String sql = sqlFor(task, """
+                    BEGIN;
+                    DELETE FROM log WHERE n = 1;
+                    DELETE FROM log WHERE n = 2 LIMIT 1;
+                    DELETE FROM log WHERE n = 50 AND HEX(word) = '41';
+                    DELETE FROM log WHERE n = 51 AND ratio = 2;
+                    UPDATE log SET price = price + 1 WHERE n BETWEEN 10 AND 30;
+                    DELETE FROM log WHERE n BETWEEN 25 AND 40;
+                    COMMIT;
+                    """);
+            // One of two equal rows, and a row that differs from another only in a DOUBLE.
+            assertThat(count(sql, "(DELETE FROM|UPDATE) [^;\n]*`log`[^;\n]* LIMIT 1"))
+                    .as(sql)
+                    .isEqualTo(2);
+        }
+    }
+
+    @Test
+    void aMissingRowAmongManyWithoutAKeyStopsTheTask() throws Exception {
+        try (Task task = Route.MARIADB_TO_MARIADB.newTask()) {
+            task.onSource("CREATE TABLE log (n INT);\nINSERT INTO log SELECT seq FROM seq_1_to_20;");
+            task.catchUp();
+            task.onTarget("UPDATE log SET n = 6 WHERE n = 5;");
+            task.onSource("DELETE FROM log WHERE n < 15;");
+            assertThatThrownBy(task::catchUp).hasMessageContaining("which the target does not have");
+        }
+    }
+
+    @ParameterizedTest
+    @EnumSource(names = {"MARIADB_TO_MARIADB", "MYSQL_TO_TIDB"})
+    void cascadedDeletesDoNotSplitTheirChildsInserts(Route route) throws Exception {
+        try (Task task = route.newTask()) {
+            task.onSource(
+                    """
+                    CREATE TABLE orders (id INT PRIMARY KEY);
+                    CREATE TABLE items (id INT PRIMARY KEY, o INT, n INT, UNIQUE (o, id), FOREIGN KEY (o) REFERENCES orders (id) ON DELETE CASCADE);
+                    """
+                            + rows(
+                                    30,
+                                    "INSERT INTO orders VALUES (#);\nINSERT INTO items VALUES (#, #, 0), (10#, #, 0), (20#, #, 0);\n"));
+            task.catchUp();
+            String sql = sqlFor(task, "BEGIN;\n" + rows(30, """
+                    UPDATE items SET o = NULL WHERE id = 10#;
+                    INSERT INTO items VALUES (30#, #, 0);
+                    DELETE FROM orders WHERE id = #;
+                    INSERT INTO orders VALUES (#);
+                    INSERT INTO items VALUES (#, #, 1);
+                    UPDATE items SET o = #, n = 2 WHERE id = 10#;
+                    """) + "COMMIT;");
+            assertThat(count(sql, "(INTO|FROM|UPDATE) `[^`]*`.`items`")).isBetween(3L, 6L);
+        }
+    }
+
+    @ParameterizedTest
+    @EnumSource(names = {"MARIADB_TO_MARIADB", "MYSQL_TO_MYSQL", "MYSQL_TO_TIDB"})
+    void unchangedValuesAreNotSentBesideASecondUniqueKey(Route route) throws Exception {
+        try (Task task = route.newTask()) {
+            task.onSource(
+                    "CREATE TABLE t (id INT PRIMARY KEY, name VARCHAR(9) UNIQUE, n BIGINT UNSIGNED NOT NULL, note VARCHAR(500),"
+                            + " at TIMESTAMP NOT NULL DEFAULT '2020-01-01' ON UPDATE CURRENT_TIMESTAMP);\n"
+                            + rows(
+                                    40,
+                                    "INSERT INTO t (id, name, n, note) VALUES (#, NULLIF('n#', 'n7'), 0, REPEAT('unchanged', 50));\n"));
+            task.catchUp();
+            assertThat(sqlFor(task, "UPDATE t SET n = 18446744073709551615 - id, at = at;"))
+                    .doesNotContain("unchanged");
+        }
+    }
+}
