@@ -11,7 +11,6 @@ import io.tidewire.replicator.model.schema.Sql;
 import io.tidewire.replicator.mysql.client.Session;
 import io.tidewire.replicator.mysql.flavor.ResultRow;
 import io.tidewire.replicator.mysql.sink.table.TargetTable;
-import java.nio.ByteBuffer;
 import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
 import java.util.ArrayList;
@@ -132,11 +131,11 @@ final class EqualRows {
 
     private String hasAnyOf(List<Row> rows, int position) {
         Column column = table.columns().get(position);
-        List<ByteBuffer> values = distinct(rows, position);
+        List<KeyValue> values = distinct(rows, position);
         List<String> choices = new ArrayList<>();
         if (!values.isEmpty()) {
             choices.add(values.stream()
-                    .map(value -> queries.literal(column, value.array()))
+                    .map(value -> queries.literal(column, value.part(0)))
                     .collect(joining(",", Sql.name(column.name()) + " IN (", ")")));
         }
         if (rows.stream().anyMatch(row -> row.get(position) == null)) {
@@ -145,10 +144,9 @@ final class EqualRows {
         return "(" + String.join(" OR ", choices) + ")";
     }
 
-    private static List<ByteBuffer> distinct(List<Row> rows, int column) {
+    private static List<KeyValue> distinct(List<Row> rows, int column) {
         return rows.stream()
                 .flatMap(row -> KeyValue.of(row, List.of(column)).stream())
-                .map(value -> value.parts().get(0))
                 .distinct()
                 .toList();
     }
