@@ -48,8 +48,8 @@ record Application(String label, List<String> parts) implements Backlog {
     public void prepare(Server source) {
         source.execute(
                 "CREATE DATABASE numbers",
-                "CREATE TABLE numbers.upto (n INT PRIMARY KEY)"
-                        + " WITH RECURSIVE s(k) AS (SELECT 0 UNION ALL SELECT k + 1 FROM s WHERE k < 499)"
+                "CREATE TABLE numbers.upto (n INT PRIMARY KEY)",
+                "INSERT INTO numbers.upto WITH RECURSIVE s(k) AS (SELECT 0 UNION ALL SELECT k + 1 FROM s WHERE k < 499)"
                         + " SELECT 1 + a.k * 500 + b.k n FROM s a, s b",
                 "CREATE DATABASE bench CHARSET utf8mb4 COLLATE utf8mb4_general_ci");
         for (int part = 0; part < parts.size(); part++) {

@@ -28,23 +28,40 @@ final class Dm implements AutoCloseable {
                 "--master-addr=" + master,
                 "--peer-urls=http://127.0.0.1:" + Servers.freePort(),
                 "--data-dir=master");
-        start("dm-worker", "--worker-addr=127.0.0.1:" + Servers.freePort(), "--join=" + master);
-        Files.writeString(
-                folder.resolve("source.yaml"),
-                "source-id: s\nflavor: " + source.kind().name().toLowerCase(Locale.ROOT) + "\nfrom: " + login(source)
-                        + "\n");
-        for (int tries = 0; !succeeds("list-member", "--worker").contains("free"); tries++) {
+        try {
+            awaitMember("--leader", master);
+            start("dm-worker", "--worker-addr=127.0.0.1:" + Servers.freePort(), "--join=" + master);
+            awaitMember("--worker", "free");
+            Files.writeString(
+                    folder.resolve("source.yaml"),
+                    "source-id: s\nflavor: " + source.kind().name().toLowerCase(Locale.ROOT) + "\nfrom: "
+                            + accountOn(source) + "\n");
+            control("operate-source", "create", "source.yaml");
+        } catch (IOException e) {
+            close();
+            throw e;
+        }
+    }
+
+    private void awaitMember(String kind, String sign) throws IOException, InterruptedException {
+        for (int tries = 0; !succeeds("list-member", kind).contains(sign); tries++) {
             if (tries == 100) {
-                close();
                 throw new IOException("DM does not start");
             }
             Thread.sleep(300);
         }
-        control("operate-source", "create", "source.yaml");
     }
 
-    private static String login(Server server) {
-        return "{host: 127.0.0.1, port: " + server.port() + ", user: root, password: '" + server.password() + "'}";
+    /** DM 7.5 cannot read the binlog with a caching_sha2 password as long as root's. */
+    private static String accountOn(Server source) {
+        String password = source.password().substring(0, 16);
+        source.execute(
+                "SET sql_log_bin = 0", "CREATE USER dm IDENTIFIED BY '" + password + "'", "GRANT ALL ON *.* TO dm");
+        return login(source, "dm", password);
+    }
+
+    private static String login(Server server, String user, String password) {
+        return "{host: 127.0.0.1, port: " + server.port() + ", user: " + user + ", password: '" + password + "'}";
     }
 
     private void start(String... line) throws IOException {
@@ -82,7 +99,7 @@ final class Dm implements AutoCloseable {
                         "name: bench",
                         "task-mode: incremental",
                         "ignore-checking-items: [all]",
-                        "target-database: " + login(target),
+                        "target-database: " + login(target, "root", target.password()),
                         "mysql-instances: [{source-id: s, block-allow-list: b, syncer-config-name: c, meta: {binlog-name: "
                                 + from.get(0) + ", binlog-pos: " + from.get(1) + "}}]",
                         "block-allow-list: {b: {do-dbs: [bench]}}",

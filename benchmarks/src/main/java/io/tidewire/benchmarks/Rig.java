@@ -11,6 +11,7 @@ import java.lang.management.ManagementFactory;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 
 /** The servers of the replicator's benchmarks, and what all contenders do with them. */
 final class Rig {
@@ -81,16 +82,23 @@ final class Rig {
         }
     }
 
-    /** By each server's own sums, so that it owes nothing to a contender. */
     static void requireEqual(Server source, Server target, String who) {
+        differingTable(source, target).ifPresent(table -> {
+            throw new IllegalStateException(who + " has left other rows in " + table);
+        });
+    }
+
+    /** By each server's own sums, so that it owes nothing to a contender. */
+    static Optional<String> differingTable(Server source, Server target) {
         for (List<String> table : source.rows(
                 "SELECT table_name, GROUP_CONCAT(column_name) FROM information_schema.columns WHERE table_schema = 'bench' GROUP BY 1")) {
             String sums =
                     "SELECT COUNT(*), SUM(CRC32(CONCAT_WS('|', " + table.get(1) + "))) FROM bench." + table.get(0);
             if (!source.rows(sums).equals(target.rows(sums))) {
-                throw new IllegalStateException(who + " has left other rows in " + table.get(0));
+                return Optional.of(table.get(0));
             }
         }
+        return Optional.empty();
     }
 
     /** Waits for a MariaDB's purge and the system's writes, which would otherwise slow whoever goes first. */

@@ -32,8 +32,9 @@ final class TidbSpeed {
             if (theirs != null) {
                 Rig.catchUp(source, theirs.url());
             }
-            List<String> start = source.rows(fromMysql ? "SHOW BINARY LOG STATUS" : "SHOW MASTER STATUS")
-                    .get(0);
+            List<String> start = source.rows("SHOW BINARY LOGS").stream()
+                    .reduce((earlier, later) -> later)
+                    .orElseThrow();
             workload.run(source);
             source.execute("CREATE TABLE bench.finish (n INT)");
             double our = Rig.seconds(() -> Rig.catchUp(source, ours.url()));
@@ -46,8 +47,12 @@ final class TidbSpeed {
             }
             try (Dm dm = new Dm(source)) {
                 double their = Rig.seconds(() -> dm.catchUp(theirs, start));
-                Rig.requireEqual(source, theirs, "DM");
-                Benchmarks.print(row + " %.1f | %.2f |", workload.label(), workload.title(), our, their, their / our);
+                // DM does not apply cascades. Its time still shows what the logged rows cost it.
+                String lack = Rig.differingTable(source, theirs)
+                        .map(table -> ", with other rows in " + table)
+                        .orElse("");
+                Benchmarks.print(
+                        row + " %.1f%s | %.2f |", workload.label(), workload.title(), our, their, lack, their / our);
             }
         }
     }
