@@ -25,7 +25,7 @@ import org.jspecify.annotations.Nullable;
 final class KeylessChanges implements Compactor {
     private static final int ROWS_PER_INSERT = 2_000;
 
-    private static final int ROWS_PER_DELETE = 5_000;
+    private static final int ROWS_PER_SCAN = 5_000;
 
     /** A search for one row stops at that row, so a few such searches cost less than two whole scans. */
     private static final int FEWEST_TO_DELETE_AT_ONCE = 6;
@@ -120,7 +120,10 @@ final class KeylessChanges implements Compactor {
             }
         }
         inserts.flush();
-        RowChunks deletes = new RowChunks(ROWS_PER_DELETE, statementBytes, rows -> operations.deleteEqual(table, rows));
+        RowChunks deletes = new RowChunks(
+                table.definition().indexes().isEmpty() ? ROWS_PER_SCAN : NetChanges.KEYS_PER_DELETE,
+                statementBytes,
+                rows -> operations.deleteEqual(table, rows));
         removed.forEach(deletes::add);
         deletes.flush();
         added.stream().filter(Objects::nonNull).forEach(inserts::add);
