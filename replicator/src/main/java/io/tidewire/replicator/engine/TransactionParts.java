@@ -59,7 +59,11 @@ final class TransactionParts {
 
     /** Takes the transaction's changes from its start, gives {@code out} those that are not done, and commits after each part. */
     Consumer<RowChange> inParts(Sink.ChangeWriter writer, Consumer<RowChange> out) {
-        PartlyApplied before = requireNonNull(current);
+        // A part may have committed although the attempt that wrote it has failed.
+        PartlyApplied started = requireNonNull(current);
+        PartlyApplied before = store.partlyApplied()
+                .filter(stored -> Transaction.samePlace(stored.place(), started.place()))
+                .orElse(started);
         Map<String, Long> seen = new HashMap<>();
         return new Consumer<>() {
             private long bytes;
@@ -86,9 +90,7 @@ final class TransactionParts {
     private void commit(PartlyApplied before, Map<String, Long> seen) {
         Map<String, Long> done = new HashMap<>(before.changes());
         seen.forEach((kind, count) -> done.merge(kind, count, Math::max));
-        PartlyApplied now = new PartlyApplied(before.place(), before.end(), done);
-        store.commitPart(now);
-        current = now;
+        store.commitPart(new PartlyApplied(before.place(), before.end(), done));
     }
 
     private static String kindOf(RowChange change) {
