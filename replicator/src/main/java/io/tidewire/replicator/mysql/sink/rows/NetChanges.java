@@ -157,7 +157,7 @@ final class NetChanges implements Compactor {
         cascaded = new CascadedDeletes();
         hasPartialInserts = false;
         inChunks(transientRows, keys, rows -> operations.deleteByKey(table, rows, 0));
-        overwrites.forEach((columns, sameColumns) ->
+        overwrites.release((columns, sameColumns) ->
                 inChunks(sameColumns, ROWS_PER_INSERT, rows -> operations.overwrite(table, columns, rows)));
         inChunks(inserts, ROWS_PER_INSERT, rows -> operations.insert(table, rows));
     }

@@ -24,6 +24,7 @@ final class Overwrites {
     private final BitSet garbled;
     private final long statementCost;
     private final Map<BitSet, List<Row>> byColumns = new HashMap<>();
+    private final List<Runnable> updates = new ArrayList<>();
 
     Overwrites(TargetTable table, RowOperations operations) {
         this.table = table;
@@ -68,7 +69,7 @@ final class Overwrites {
             columns = table.everyColumn();
         }
         if (after.size(columns) - changedBytes > statementCost) {
-            operations.update(table, before, after.changesFrom(before));
+            updates.add(() -> operations.update(table, before, after.changesFrom(before)));
         } else if (replaces && !table.hasOnlyItsKey()) {
             return false; // A DELETE and an INSERT cost less than this REPLACE.
         } else {
@@ -90,8 +91,9 @@ final class Overwrites {
         return false;
     }
 
-    /** Gives {@code upserts} each group of rows, with the columns to write. */
-    void forEach(BiConsumer<BitSet, List<Row>> upserts) {
+    /** Emits the UPDATEs, and gives {@code upserts} each group of other rows, with the columns to write. Nothing is emitted earlier. */
+    void release(BiConsumer<BitSet, List<Row>> upserts) {
+        updates.forEach(Runnable::run);
         List<Row> whole = new ArrayList<>();
         byColumns.forEach((columns, rows) -> {
             Row first = rows.get(0);

@@ -52,7 +52,7 @@ class CompactorTest {
     void cascadesDeleteTheRowsOfTheirMoment(Workload.Shape shape, Workload.Images images) {
         TargetTable table = shape.table(new TargetTable.CascadeRole(true, false, new BitSet()));
         int buffered = 0;
-        for (int seed = 0; seed < 10 * SEEDS; seed++) {
+        for (int seed = 0; seed < 50 * SEEDS; seed++) {
             Random random = new Random(seed);
             Workload source = new Workload(table, images, random, 5);
             ModelTable target = new ModelTable(table, TestFlavors.named("mysql"), source.rows());
@@ -73,6 +73,22 @@ class CompactorTest {
             assertThat(target.rows()).as("seed %d", seed).isEqualTo(source.rows());
         }
         assertThat(buffered).isGreaterThan(SEEDS);
+    }
+
+    /** The row is long enough to get an UPDATE of its own. */
+    @Test
+    void aRowThatMovesToARecreatedParentOutlastsItsCascade() {
+        TargetTable table = Workload.Shape.PRIMARY_KEY.table();
+        String text = "x".repeat(2_000);
+        ModelTable target = new ModelTable(table, TestFlavors.named("mysql"), List.of(List.of("1", "1", "b", text)));
+        Compactor compactor = new NetChanges(table, target, 10_000, () -> 1);
+        assertThat(compactor.deleteWhere(
+                        List.of(1), Set.of(KeyValue.of(row("2"), List.of(0)).orElseThrow())))
+                .isTrue();
+        compactor.add(new RowWrite(table, row("1", "1", "b", text), row("1", "2", "b", text), false));
+        compactor.release();
+        assertThat(target.operations()).contains("update");
+        assertThat(target.rows()).containsExactly(List.of("1", "2", "b", text));
     }
 
     @Test
