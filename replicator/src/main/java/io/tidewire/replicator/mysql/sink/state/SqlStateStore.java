@@ -83,7 +83,9 @@ public final class SqlStateStore implements StateStore {
     /** Fails the next transaction or DDL of whichever session has the task, so that its replicator reads the state again. */
     public static void fenceOff(Session target, String task) {
         target.execute("UPDATE tidewire.task SET fence = fence + 1 WHERE task = ?", task);
-        target.execute("UPDATE tidewire.lease SET epoch = 0 WHERE task = ?", task);
+        if (StateFormat.isCurrent(target)) { // Format 5 has no leases.
+            target.execute("UPDATE tidewire.lease SET epoch = 0 WHERE task = ?", task);
+        }
     }
 
     public TaskLock lock() {
