@@ -18,6 +18,7 @@ import java.util.Optional;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.MethodSource;
@@ -55,6 +56,12 @@ class GeneratorTest {
     @MethodSource("seeds")
     void foreignKeys(Route route, int seed) throws Exception {
         run(route, seed, (sql, database) -> new RandomKeys(seed, sql, database), (task, workload) -> {});
+    }
+
+    /** This seed has a foreign key to a key that is not unique, which MySQL 8.4 refuses by default. */
+    @Test
+    void mysqlTakesAForeignKeyThatOnlyMariadbAllowsByDefault() throws Exception {
+        foreignKeys(Route.MARIADB_TO_MYSQL, 4503);
     }
 
     @ParameterizedTest

@@ -114,7 +114,8 @@ public abstract class Flavor {
 
     /** The additional session variables that a session needs to write rows and run DDL. */
     public Map<String, String> writerSettings() {
-        return Map.of("default_storage_engine", "InnoDB");
+        // Since 8.4, MySQL refuses a foreign key to a key that is not unique, which MariaDB and earlier releases allow.
+        return Map.of("default_storage_engine", "InnoDB", "restrict_fk_on_non_standard_key", "0");
     }
 
     /** Starts a transaction whose writes lock their rows at once. */
