@@ -2,6 +2,7 @@ package io.tidewire.e2e;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.junit.jupiter.api.Assumptions.assumeFalse;
 
 import io.tidewire.e2e.support.Log;
 import io.tidewire.e2e.support.Meddler;
@@ -31,6 +32,7 @@ class LargeTransactionTest {
     @BeforeEach
     void start() throws Exception {
         task = Route.MARIADB_TO_TIDB.newTask();
+        assumeFalse(task.target.version().contains("v6.5"), "TiDB 6.5 crashes when a transaction exceeds its quota.");
         task.onSource("""
                 CREATE TABLE big (n INT, pad TEXT);
                 CREATE TABLE counter (id INT PRIMARY KEY, n INT);

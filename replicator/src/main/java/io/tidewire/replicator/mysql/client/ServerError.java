@@ -85,7 +85,8 @@ public final class ServerError extends StopException {
 
     @Override
     public boolean exceedsTransactionLimit() {
-        return TRANSACTION_TOO_LARGE.contains(code);
+        return TRANSACTION_TOO_LARGE.contains(code)
+                || (code == UNKNOWN_ERROR && getMessage().contains("memory limit for a single SQL query")); // TiDB 7.5
     }
 
     public int code() {
