@@ -99,7 +99,7 @@ final class Applier {
         return serial.checkpoint();
     }
 
-    /** The end of a batch that parallel writers have partly committed. Empty once the checkpoint has passed that position. */
+    /** The end of a batch or a large transaction that is partly committed. Empty once the checkpoint has passed that position. */
     Optional<Position> ahead() {
         return serial.ahead();
     }

@@ -99,8 +99,8 @@ final class RangeLoad implements Loader.RangeWriter {
         boolean few = first && chunk.size() <= FEW_ROWS && !writers.isOpen();
         first = false;
         // A chunk of one row may be very large, and several such chunks at once may not fit the heap.
-        if (table.lacksTransactions()) { // Only a single server has such tables, and there the session cannot outlive
-            // its lock.
+        if (table.lacksTransactions()) {
+            // Only a single server has such tables, and there the session cannot outlive its lock.
             synchronized (session) {
                 doubts |= work.test(session);
             }

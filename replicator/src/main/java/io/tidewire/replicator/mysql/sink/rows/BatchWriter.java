@@ -75,7 +75,10 @@ public final class BatchWriter implements RowWrite.Writer {
             statements.change(change);
         } else {
             compactors.computeIfAbsent(table, this::compactorFor).add(change);
-            buffered(change.size());
+            bufferedBytes += change.size();
+            if (bufferedBytes > MAX_BUFFERED_BYTES && mode != Mode.PARALLEL) {
+                release();
+            }
         }
     }
 
@@ -91,13 +94,6 @@ public final class BatchWriter implements RowWrite.Writer {
             }
         }
         return taken;
-    }
-
-    private void buffered(long bytes) {
-        bufferedBytes += bytes;
-        if (bufferedBytes > MAX_BUFFERED_BYTES && mode != Mode.PARALLEL) {
-            release();
-        }
     }
 
     private Compactor compactorFor(TargetTable table) {

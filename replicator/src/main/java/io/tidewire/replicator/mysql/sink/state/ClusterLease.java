@@ -88,14 +88,14 @@ public final class ClusterLease implements TaskLock {
                             "SELECT epoch FROM tidewire.lease WHERE task = ? FOR UPDATE WAIT 1", task)
                     .map(row -> row.number(0));
             if (!current.equals(lease.map(row -> row.number(3)))) {
-                target.execute("ROLLBACK");
+                target.rollback();
                 return Optional.of(Wait.HELD);
             }
         } catch (RetryException e) {
             if (!ServerError.isLockWait(e)) {
                 throw e;
             }
-            target.execute("ROLLBACK");
+            target.rollback();
             return Optional.of(new Wait(
                     "its last holder's transaction is still open. If that holder's TiDB node is dead, its locks expire within 20 s",
                     false));
@@ -164,7 +164,7 @@ public final class ClusterLease implements TaskLock {
                         task,
                         epoch)
                 != 1) {
-            sender.execute("ROLLBACK");
+            sender.rollback();
             throw lost();
         }
         sender.execute(
@@ -177,7 +177,7 @@ public final class ClusterLease implements TaskLock {
         try {
             send.run();
         } catch (ServerError e) {
-            sender.execute("ROLLBACK"); // A statement that TiDB cannot parse commits nothing.
+            sender.rollback(); // A statement that TiDB cannot parse commits nothing.
             forget(sender, marker);
             throw e;
         }
