@@ -87,9 +87,12 @@ final class CascadeWriter {
             for (CascadePlan.Effect effect : effects) {
                 if (!effect.action().deletes() || !buffer.test(effect)) {
                     release.accept(effect.cascade().child());
-                    effect.statements()
-                            .forEach(sql ->
-                                    batch.statement(StatementBatch.ANY_ROWS).add(sql));
+                    for (String sql : effect.statements()) {
+                        (effect.action().deletes()
+                                        ? batch.deletion(StatementBatch.ANY_ROWS)
+                                        : batch.statement(StatementBatch.ANY_ROWS))
+                                .add(sql);
+                    }
                 }
             }
         }
