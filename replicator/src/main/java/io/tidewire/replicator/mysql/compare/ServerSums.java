@@ -12,9 +12,9 @@ import java.math.BigInteger;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
 
 /**
  * Has one server checksum its rows. Equal checksums prove that the rows are equal. Different checksums prove nothing yet, as
@@ -23,7 +23,10 @@ import java.util.stream.Stream;
 public final class ServerSums {
     private static final int BUCKETS = 4096;
 
-    /** A row count, and the low 64 bits of the sum of 60 bits of each row's SHA-256. */
+    /**
+     * A row count, and the low 64 bits of the sum of the rows' hashes. A hash has 32 bits that come from the row's SHA-256, and 31 of its CRC32.
+     * Taking them all from SHA-256 would need CONV, which costs TiDB more than both.
+     */
     public record Sum(long rows, long hashes) {}
 
     private final TableName table;
@@ -33,29 +36,29 @@ public final class ServerSums {
     /** A row that the server fails to hash counts as {@code unhashed}, which has to differ between the two sides. */
     ServerSums(Table table, List<String> expressions, List<Integer> key, int unhashed) {
         this.table = table.name();
-        List<String> parts = IntStream.range(0, expressions.size())
-                .mapToObj(i -> part(table.columns().get(i), expressions.get(i)))
-                .toList();
-        hash = "IFNULL(CAST(CONV(LEFT(SHA2(" + joined(parts.stream()) + ",256),15),16,10) AS UNSIGNED)," + unhashed
-                + ")";
-        bucket = "IFNULL(CRC32(" + joined(key.stream().map(parts::get)) + "),0)%" + BUCKETS;
+        Function<Integer, String> strong = i -> part(table.columns().get(i), expressions.get(i), "SHA2(%s,256)");
+        Function<Integer, String> quick = i -> part(table.columns().get(i), expressions.get(i), "CRC32(%s)");
+        List<Integer> all = IntStream.range(0, expressions.size()).boxed().toList();
+        hash = "IFNULL(CRC32(SHA2(" + joined(all, strong) + ",256))<<31|CRC32(" + joined(all, quick) + ")>>1,"
+                + unhashed + ")";
+        bucket = "IFNULL(CRC32(" + joined(key, quick) + "),0)%" + BUCKETS;
     }
 
-    private static String joined(Stream<String> parts) {
-        return parts.collect(joining(",',',", "CONCAT(", ")"));
+    private static String joined(List<Integer> columns, Function<Integer, String> part) {
+        return columns.stream().map(part).collect(joining(",',',", "CONCAT(", ")"));
     }
 
-    /** An expression that encodes a value unambiguously, also when it is concatenated with others. */
-    private static String part(Column column, String expression) {
+    /** Arguments of CONCAT that encode a value unambiguously. A value of any length is replaced by its {@code digest}. */
+    private static String part(Column column, String expression, String digest) {
         String bytes = "CONVERT(" + expression + " USING binary)";
         String text = switch (column.family()) {
-            case INTEGER, DECIMAL, FLOATING, BIT, YEAR, TEMPORAL -> "CONCAT(" + expression + ")";
+            case INTEGER, DECIMAL, FLOATING, BIT, YEAR, TEMPORAL -> expression;
             default ->
                 column.type().matches("(var)?(char|binary)|enum|set")
-                        ? "CONCAT(LENGTH(" + bytes + "),':'," + bytes + ")"
-                        : "SHA2(" + bytes + ",256)";
+                        ? "LENGTH(" + expression + "),':'," + bytes
+                        : digest.formatted(bytes);
         };
-        return "IF(" + Sql.name(column.name()) + " IS NULL,'N'," + text + ")";
+        return column.nullable() ? "IF(" + Sql.name(column.name()) + " IS NULL,'N',CONCAT(" + text + "))" : text;
     }
 
     /** The checksum of the rows that meet a condition, as bucket 0. */
