@@ -211,6 +211,8 @@
                 <arg>-Werror</arg>
                 <arg>-Xlint:all,-options,-processing,-serial,-classfile</arg>
                 <arg>-XDcompilePolicy=simple</arg>
+                <!-- Each concatenation would otherwise generate code at its first use, which slows the start. -->
+                <arg>-XDstringConcat=inline</arg>
                 <arg>--should-stop=ifError=FLOW</arg>
                 <!-- Records here carry byte arrays and are never compared by equals. -->
                 <arg>-Xplugin:ErrorProne -Xep:NullAway:ERROR -XepOpt:NullAway:AnnotatedPackages=io.tidewire -Xep:ArrayRecordComponent:OFF</arg>
