@@ -20,7 +20,7 @@ public final class EventBuffer implements AutoCloseable {
     public static final int MEMORY_LIMIT = 4 << 20;
     private static final int CHUNK = 1 << 16;
 
-    private static final int FIRST_SIZE = 2048;
+    private static final int FIRST_SIZE = 1024;
 
     private byte[] memory = new byte[0];
     private @Nullable FileChannel file;

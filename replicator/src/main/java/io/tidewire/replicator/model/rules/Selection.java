@@ -106,9 +106,16 @@ public final class Selection implements TableSet {
 
     @Override
     public boolean has(TableName name) {
-        return !isSystem(name.database())
-                && includes.stream().anyMatch(glob -> glob.matches(name))
-                && excludes.stream().noneMatch(glob -> glob.matches(name));
+        return !isSystem(name.database()) && anyMatches(includes, name) && !anyMatches(excludes, name);
+    }
+
+    private static boolean anyMatches(List<Glob> globs, TableName name) {
+        for (Glob glob : globs) {
+            if (glob.matches(name)) {
+                return true;
+            }
+        }
+        return false;
     }
 
     @Override
@@ -153,7 +160,10 @@ public final class Selection implements TableSet {
                 return false;
             }
         }
-        return pattern.substring(inPattern).chars().allMatch(c -> c == '*');
+        while (inPattern < pattern.length() && pattern.charAt(inPattern) == '*') {
+            inPattern++;
+        }
+        return inPattern == pattern.length();
     }
 
     @Override

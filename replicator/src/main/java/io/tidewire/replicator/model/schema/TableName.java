@@ -17,6 +17,17 @@ public record TableName(String database, String name) implements Comparable<Tabl
         return new TableName(database.toLowerCase(Locale.ROOT), name.toLowerCase(Locale.ROOT));
     }
 
+    // A record's own equals and hashCode are slow until the JVM has optimized them, and each transaction needs these.
+    @Override
+    public boolean equals(Object other) {
+        return other instanceof TableName table && name.equals(table.name) && database.equals(table.database);
+    }
+
+    @Override
+    public int hashCode() {
+        return 31 * database.hashCode() + name.hashCode();
+    }
+
     @Override
     public int compareTo(TableName other) {
         int byDatabase = database.compareTo(other.database);

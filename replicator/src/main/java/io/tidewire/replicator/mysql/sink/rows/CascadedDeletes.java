@@ -34,8 +34,10 @@ final class CascadedDeletes {
     /** Whether a cascade after {@code time} has reached a row with these values. An image that lacks a key's columns is not reached. */
     boolean reachedAfter(Row row, long time) {
         for (Map.Entry<List<Integer>, Map<KeyValue, Long>> key : byColumns.entrySet()) {
-            if (key.getKey().stream().allMatch(row::has)
-                    && KeyValue.of(row, key.getKey()).map(key.getValue()::get).orElse(time) > time) {
+            Long reached = hasAll(row, key.getKey())
+                    ? key.getValue().get(KeyValue.of(row, key.getKey()).orElse(null))
+                    : null;
+            if (reached != null && reached > time) {
                 return true;
             }
         }
@@ -44,8 +46,21 @@ final class CascadedDeletes {
 
     /** Whether a stored row with this image is certain to outlast the deletes. */
     boolean spare(Row row) {
-        return byColumns.isEmpty()
-                || (byColumns.keySet().stream().flatMap(List::stream).allMatch(row::has) && !reachedAfter(row, 0));
+        for (List<Integer> columns : byColumns.keySet()) {
+            if (!hasAll(row, columns)) {
+                return false;
+            }
+        }
+        return !reachedAfter(row, 0);
+    }
+
+    private static boolean hasAll(Row row, List<Integer> columns) {
+        for (int column : columns) {
+            if (!row.has(column)) {
+                return false;
+            }
+        }
+        return true;
     }
 
     void forEach(BiConsumer<List<Integer>, List<KeyValue>> delete) {

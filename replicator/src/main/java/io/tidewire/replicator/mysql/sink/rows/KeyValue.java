@@ -23,7 +23,11 @@ record KeyValue(List<ByteBuffer> parts) {
 
     /** {@code row} must have all of {@code columns}. */
     static Optional<KeyValue> of(Row row, List<Integer> columns) {
-        return of(columns.stream().map(row::get).toArray());
+        @Nullable Object[] parts = new Object[columns.size()];
+        for (int i = 0; i < parts.length; i++) {
+            parts[i] = row.get(columns.get(i));
+        }
+        return of(parts);
     }
 
     byte[] part(int index) {

@@ -51,21 +51,27 @@ final class SqlBuffer {
     SqlBuffer quote(byte[] value) {
         reserve(2 * value.length + 2);
         bytes[length++] = '\'';
-        int plain = 0;
-        while (plain < value.length && !ESCAPED[value[plain] & 0xFF]) {
-            plain++;
-        }
-        System.arraycopy(value, 0, bytes, length, plain);
-        length += plain;
-        for (int i = plain; i < value.length; i++) {
-            byte b = value[i];
-            if (ESCAPED[b & 0xFF]) {
+        for (int at = 0; at < value.length; at++) {
+            int special = nextSpecial(value, at);
+            System.arraycopy(value, at, bytes, length, special - at);
+            length += special - at;
+            at = special;
+            if (at < value.length) {
                 bytes[length++] = '\\';
+                bytes[length++] = value[at] == 0 ? (byte) '0' : value[at];
             }
-            bytes[length++] = b == 0 ? (byte) '0' : b;
         }
         bytes[length++] = '\'';
         return this;
+    }
+
+    private static int nextSpecial(byte[] value, int from) {
+        for (int at = from; at < value.length; at++) {
+            if (ESCAPED[value[at] & 0xFF]) {
+                return at;
+            }
+        }
+        return value.length;
     }
 
     void reserve(int more) {

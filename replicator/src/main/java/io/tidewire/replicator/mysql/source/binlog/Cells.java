@@ -4,8 +4,6 @@ import static java.nio.charset.StandardCharsets.US_ASCII;
 
 import io.tidewire.replicator.model.schema.Column;
 import io.tidewire.replicator.model.schema.Family;
-import java.math.BigDecimal;
-import java.math.BigInteger;
 import java.util.Arrays;
 
 /** Decodes one value of a row image into the form that {@link Row} holds, with no zone or character set involved. */
@@ -120,18 +118,25 @@ final class Cells {
             stored[i] = (byte) ~stored[i];
         }
         Bytes groups = new Bytes(stored);
-        StringBuilder digits = new StringBuilder(precision);
+        StringBuilder out = new StringBuilder(precision + 3);
+        boolean isZero = true;
         for (int left = whole; left > 0; ) {
             int count = left % 9 == 0 ? 9 : left % 9;
-            pad(digits, groups.big(BYTES_FOR_DIGITS[count]), count);
+            long group = groups.big(BYTES_FOR_DIGITS[count]);
+            if (!isZero || group != 0) {
+                pad(out, group, isZero ? 0 : count);
+                isZero = false;
+            }
             left -= count;
         }
+        out.append(isZero ? "0" : "").append(scale > 0 ? "." : "");
         for (int left = scale; left > 0; left -= 9) {
             int count = Math.min(left, 9);
-            pad(digits, groups.big(BYTES_FOR_DIGITS[count]), count);
+            long group = groups.big(BYTES_FOR_DIGITS[count]);
+            pad(out, group, count);
+            isZero &= group == 0;
         }
-        BigDecimal value = new BigDecimal(new BigInteger(digits.toString()), scale);
-        return (negative ? value.negate() : value).toPlainString();
+        return (negative && !isZero ? out.insert(0, '-') : out).toString();
     }
 
     private static int storedSize(int digits) {
@@ -140,7 +145,13 @@ final class Cells {
 
     /** Appends a number with zeros before it, up to a width. */
     static StringBuilder pad(StringBuilder out, long number, int width) {
-        String digits = Long.toString(number);
-        return out.append("0".repeat(Math.max(0, width - digits.length()))).append(digits);
+        int zeros = width - 1;
+        for (long rest = number / 10; rest > 0; rest /= 10) {
+            zeros--;
+        }
+        for (; zeros > 0; zeros--) {
+            out.append('0');
+        }
+        return out.append(number);
     }
 }
