@@ -258,4 +258,16 @@ FROM seq_0_to_2 a, seq_0_to_4 b, seq_0_to_4 c;
             task.assertEqual();
         }
     }
+
+    @Test
+    void aLargeTableIsSplitIntoRegionsAndCopiedInRangesFarApart() throws Exception {
+        try (Task task = Route.MARIADB_TO_TIDB.newTask()) {
+            task.onSource(
+                    "CREATE TABLE t (id BIGINT PRIMARY KEY) SELECT CAST(seq AS SIGNED) - 1000 id FROM seq_1_to_250000;\nANALYZE TABLE t;");
+            task.catchUp();
+            assertThat(task.target.rows("SHOW TABLE " + task.database + ".t REGIONS"))
+                    .anyMatch(region -> region.get(1).endsWith("_r_124001"));
+            task.assertEqual();
+        }
+    }
 }

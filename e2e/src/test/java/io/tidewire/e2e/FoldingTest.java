@@ -132,4 +132,49 @@ class FoldingTest {
                     .doesNotContain("unchanged");
         }
     }
+
+    /** One table for each type, whose rows take these values in turn. Every seventh key is missing. */
+    @ParameterizedTest
+    @EnumSource(names = {"MARIADB_TO_MARIADB", "MYSQL_TO_MYSQL", "MYSQL_TO_TIDB"})
+    void aJobOverAWholeTableBecomesFewUpdates(Route route) throws Exception {
+        List<String> kinds = List.of(
+                "BIGINT UNSIGNED | 18446744073709551615, 9007199254740993, 0",
+                "BIGINT | '-9223372036854775808', 9223372036854775807, -1",
+                "DECIMAL(65,30) | '-99999999999999999999999999999999999.999999999999999999999999999999', 0.000000000000000000000000000001, 0",
+                "DATETIME(6) | '0000-00-00', '9999-12-31 23:59:59.999999', '2020-02-00'",
+                "TIMESTAMP(3) NULL | '2038-01-18 03:14:07.999', '2020-03-08 07:30:00', '1970-01-02'",
+                "TIME(2) | '-838:59:59', '-00:00:00.01', '12:00:00'",
+                "VARCHAR(9) CHARSET utf8mb4 | '😀 ', '', 'it''s \\\\'",
+                "TEXT CHARSET utf8mb3 | 'größe', 'NULL', REPEAT('x', 300)",
+                "BINARY(3) | x'ff00', x'27', x'5c00c3'",
+                "BLOB | x'00ff80', '', x'2020'");
+        try (Task task = route.newTask()) {
+            StringBuilder backlog = new StringBuilder("SET sql_mode = '';\n");
+            for (int i = 0; i < kinds.size(); i++) {
+                String[] kind = kinds.get(i).split(" \\| ");
+                task.onSource("CREATE TABLE t" + i + " (id BIGINT UNSIGNED PRIMARY KEY, v " + kind[0]
+                        + ", same INT, tags SET('1', '0') DEFAULT '0',"
+                        + " at TIMESTAMP NOT NULL DEFAULT '2020-01-01' ON UPDATE CURRENT_TIMESTAMP);\n"
+                        + "INSERT INTO t" + i + " (id) VALUES (0)" + rows(120, ", (# + # DIV 6)") + ";");
+                backlog.append("UPDATE t" + i + " SET v = ELT(id % 3 + 1, " + kind[1] + "), same = 1, at = at;\n");
+            }
+            task.catchUp();
+            String sql = sqlFor(task, backlog.toString());
+            assertThat(count(sql, "`v`=ELT\\(")).isEqualTo(kinds.size());
+            assertThat(count(sql, "`same`=1,")).isEqualTo(kinds.size());
+            sql = sqlFor(task, "UPDATE t1 SET v = NULLIF(id % 5 + 1, 3), at = at;\nUPDATE t2 SET v = NULL;\n");
+            assertThat(count(sql, "UPDATE `[^`]*`.`t[12]`")).isEqualTo(2);
+        }
+    }
+
+    @Test
+    void onlyConsecutiveKeysAreDeletedAsARange() throws Exception {
+        try (Task task = Route.MARIADB_TO_MARIADB.newTask()) {
+            task.onSource(
+                    "CREATE TABLE whole (id INT PRIMARY KEY) SELECT seq id FROM seq_1_to_200;\nCREATE TABLE gap (id INT PRIMARY KEY) SELECT id FROM whole;");
+            task.catchUp();
+            String sql = sqlFor(task, "DELETE FROM whole WHERE id BETWEEN 5 AND 150;\nDELETE FROM gap WHERE id <> 99;");
+            assertThat(sql).contains("`whole` WHERE `id` BETWEEN 5 AND 150", "`gap` WHERE `id` IN");
+        }
+    }
 }

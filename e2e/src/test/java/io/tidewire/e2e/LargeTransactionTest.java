@@ -32,7 +32,7 @@ class LargeTransactionTest {
     @BeforeEach
     void start() throws Exception {
         task = Route.MARIADB_TO_TIDB.newTask();
-        assumeFalse(task.target.version().contains("v6.5"), "TiDB 6.5 crashes when a transaction exceeds its quota.");
+
         task.onSource("""
                 CREATE TABLE big (n INT, pad TEXT);
                 CREATE TABLE counter (id INT PRIMARY KEY, n INT);
@@ -85,6 +85,18 @@ class LargeTransactionTest {
                 .isBetween(400, 600);
         task.onTarget("INSERT INTO counter VALUES (3, 0);");
         task.catchUp();
+        assertFinished();
+    }
+
+    @Test
+    void aTransactionThatWeighsMoreThanItsEventsShowIsSplitOnceItIsRefused() throws Exception {
+        assumeFalse(task.target.version().contains("v6.5"), "TiDB 6.5 crashes when a transaction exceeds its quota.");
+        task.onSource("CREATE TABLE padded (n INT, pad VARCHAR(15000) DEFAULT '" + "x".repeat(15_000) + "');\n"
+                + "SET binlog_row_image = MINIMAL;\nINSERT INTO padded (n) SELECT seq FROM seq_1_to_1500;");
+        try (Log log = new Log()) {
+            task.catchUp();
+            assertThat(log.text()).contains("It is applied in parts");
+        }
         assertFinished();
     }
 

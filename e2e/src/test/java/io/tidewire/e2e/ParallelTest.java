@@ -14,6 +14,7 @@ import io.tidewire.replicator.mysql.sink.rows.Accents;
 import io.tidewire.testkit.Server;
 import io.tidewire.testkit.ServerKind;
 import io.tidewire.testkit.Servers;
+import java.net.Socket;
 import java.sql.Connection;
 import java.sql.Statement;
 import java.util.ArrayList;
@@ -22,6 +23,8 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Random;
 import java.util.concurrent.FutureTask;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -39,11 +42,13 @@ class ParallelTest {
             CREATE TABLE parent (id INT PRIMARY KEY);
             CREATE TABLE child (id INT PRIMARY KEY, p INT, FOREIGN KEY (p) REFERENCES parent (id) ON DELETE CASCADE);
             CREATE TABLE nokey (n INT);
+            CREATE TABLE indexed (n INT, KEY (n));
             """;
 
     /** A row that comes takes the place of one that only its key's comparison calls equal. */
     private static String change(Random random, int round) {
         int n = random.nextInt(300);
+        String keyless = n < 150 ? "nokey" : "indexed";
         return switch (random.nextInt(10)) {
                     case 0 ->
                         "DELETE FROM plain WHERE id = %1$d;\nINSERT INTO plain VALUES (%1$d, %2$d);"
@@ -65,8 +70,8 @@ class ParallelTest {
                         "INSERT IGNORE INTO parent VALUES (%1$d);\nINSERT INTO child VALUES (%2$d, %1$d);"
                                 .formatted(n % 30, round);
                     case 7 -> "DELETE FROM parent WHERE id = " + n % 30 + ";";
-                    case 8 -> "INSERT INTO nokey VALUES (" + n % 3 + ");";
-                    default -> "UPDATE nokey SET n = n + 1 WHERE n = " + n % 3 + " LIMIT 1;";
+                    case 8 -> "INSERT INTO " + keyless + " VALUES (" + n % 3 + ");";
+                    default -> "UPDATE " + keyless + " SET n = n + 1 WHERE n = " + n % 3 + " LIMIT 1;";
                 }
                 + "\n";
     }
@@ -175,10 +180,54 @@ class ParallelTest {
         }
     }
 
-    /** Without the workaround for TiDB's prefetch, about every second round fails at its COMMIT. */
+    @Test
+    void anOptimisticWriterThatMeetsAnotherSessionsWriteLeavesItsRowsToOneConnection() throws Exception {
+        try (Task task = withBacklog(Route.MARIADB_TO_TIDB.newTask());
+                Meddler link = new Meddler(task.target);
+                Log log = new Log()) {
+            AtomicBoolean first = new AtomicBoolean(true);
+            link.watchRequests((connection, sql) -> {
+                if (sql.contains("UPDATE tidewire.lane SET source") && first.getAndSet(false)) {
+                    task.target.execute(
+                            "BEGIN",
+                            "UPDATE " + task.database + ".t SET n = n + 9",
+                            "UPDATE " + task.database + ".t SET n = n - 9",
+                            "COMMIT");
+                }
+            });
+            task.catchUpBetween(task.source.url(), link.url());
+            assertThat(log.text()).contains("has rolled back: error 9007").doesNotContain("Trying again");
+            task.assertEqual();
+        }
+    }
+
+    /** Such a transaction holds no lock on its fence, so only its commit can notice. */
+    @Test
+    void anOptimisticWriterThatIsFencedJustBeforeItsCommitCommitsNothing() throws Exception {
+        try (Task task = Route.MARIADB_TO_TIDB.newTask().inLanes();
+                Meddler link = new Meddler(task.target);
+                Log log = new Log()) {
+            task.onSource("CREATE TABLE t (n INT);");
+            task.catchUp();
+            task.onSource("INSERT INTO t VALUES (1);");
+            AtomicReference<Socket> writer = new AtomicReference<>();
+            link.watchRequests((connection, sql) -> {
+                if (sql.contains("UPDATE tidewire.lane SET source")) {
+                    writer.set(connection);
+                } else if (sql.equals("\3COMMIT") && writer.compareAndSet(connection, null)) {
+                    task.target.execute("UPDATE tidewire.lane SET epoch = 0 WHERE task = '" + task.database + "'");
+                }
+            });
+            task.catchUpBetween(task.source.url(), link.url());
+            assertThat(log.text()).contains("has rolled back: error 9007");
+            task.assertEqual();
+        }
+    }
+
+    /** Without the workaround for TiDB's prefetch, about every second round fails at its COMMIT. Only the task's own connection locks rows. */
     @Test
     void aWriterThatWaitsForARowLockOnTidbCommits() throws Exception {
-        try (Task task = Route.MARIADB_TO_TIDB.newTask().inLanes();
+        try (Task task = Route.MARIADB_TO_TIDB.newTask();
                 Log log = new Log();
                 Connection holder = task.target.connect();
                 Statement sql = holder.createStatement()) {
@@ -250,7 +299,7 @@ class ParallelTest {
         }
     }
 
-    /** Each table but the first has a column whose default would warn, fail or draw a number, were it left out. */
+    /** Each table but the first has a column whose default would warn, fail or draw a number, were it left out. The keys are too far apart for a bulk UPDATE. */
     @ParameterizedTest
     @CsvSource({"MARIADB_TO_MARIADB", "MYSQL_TO_MYSQL"})
     void upsertsLeaveOutOnlyTheColumnsThatTheyCan(Route route) throws Exception {
@@ -279,12 +328,12 @@ class ParallelTest {
                                 + " at TIMESTAMP NOT NULL DEFAULT '2020-01-01' ON UPDATE CURRENT_TIMESTAMP, "
                                 + kinds.get(i) + ");\n"
                                 + IntStream.range(0, 200)
-                                        .mapToObj(id -> "(" + id + ", REPEAT('x', 99), " + (101 + id) + ")")
+                                        .mapToObj(id -> "(" + 11 * id + ", REPEAT('x', 99), " + (101 + id) + ")")
                                         .collect(joining(",", "INSERT INTO " + table + " (id, pad, x) VALUES ", ";")));
             }
             task.catchUp();
             task.onSource(IntStream.range(0, kinds.size())
-                    .mapToObj(i -> "UPDATE t" + i + " SET n = 50, at = at;\n")
+                    .mapToObj(i -> "UPDATE t" + i + " SET n = 49 + id % 2, at = at;\n")
                     .collect(joining()));
             task.catchUp();
             task.assertEqual();
@@ -292,11 +341,11 @@ class ParallelTest {
 
             // A mark in a column that stays shows whether it is written.
             task.onTarget("UPDATE t0 SET pad = 'mark';\nUPDATE t2 SET pad = 'mark';");
-            task.onSource("UPDATE t0 SET n = 51;\nUPDATE t2 SET n = 51;");
+            task.onSource("UPDATE t0 SET n = 51 + id % 2;\nUPDATE t2 SET n = 51 + id % 2;");
             task.catchUp();
-            assertThat(task.targetValue("SELECT SUM(n = 51 AND pad = 'mark') FROM @.t0"))
+            assertThat(task.targetValue("SELECT SUM(n = 51 + id % 2 AND pad = 'mark') FROM @.t0"))
                     .isEqualTo("200");
-            assertThat(task.targetValue("SELECT SUM(n = 51 AND pad <> 'mark') FROM @.t2"))
+            assertThat(task.targetValue("SELECT SUM(n = 51 + id % 2 AND pad <> 'mark') FROM @.t2"))
                     .isEqualTo("200");
         }
     }

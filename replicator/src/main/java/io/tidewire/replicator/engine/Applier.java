@@ -1,13 +1,15 @@
 package io.tidewire.replicator.engine;
 
+import io.tidewire.replicator.engine.table.TableStates;
 import io.tidewire.replicator.model.api.ChangeSource;
 import io.tidewire.replicator.model.api.ParallelWriter;
-import io.tidewire.replicator.model.api.SchemaHistory;
+import io.tidewire.replicator.model.change.AppliedAhead;
 import io.tidewire.replicator.model.change.Position;
 import io.tidewire.replicator.model.change.Recopy;
 import io.tidewire.replicator.model.change.RowChange;
 import io.tidewire.replicator.model.change.Transaction;
-import io.tidewire.replicator.model.rules.Selection;
+import io.tidewire.replicator.model.change.TransactionSet;
+import io.tidewire.replicator.model.rules.Router;
 import io.tidewire.replicator.stop.StopException;
 import java.util.ArrayList;
 import java.util.List;
@@ -16,7 +18,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Cuts runs of plain transactions into batches, which the sink's parallel writers commit while the next batch is decoded.
- * Everything else, and a batch that any writer has rolled back, goes to the {@link SerialApplier}.
+ * Everything else, and a batch that any writer has rolled back, goes to the {@link SerialApplier}. A batch can reach past a DDL:
+ * see {@link HeldTables}.
  */
 final class Applier {
     /** Two batches are in memory at a time, with their events and their SQL. */
@@ -29,27 +32,65 @@ final class Applier {
     /** The approximate heap size of a transaction's objects, not counting its events. */
     private static final long TRANSACTION_OVERHEAD = 600;
 
+    /** A batch ends once this many of its transactions wait, and half as many as do not. Those are applied on one connection. */
+    private static final int MOST_WAITING = 100;
+
     private final SerialApplier serial;
     private final Optional<ParallelWriter> writers;
-    private final Selection selection;
-    private final SchemaHistory schemas;
+    private final Router router;
+    private final TableStates schemas;
     private final ChangeSource.Decoder decoder;
     private final long smallestBatch;
+    private final long largestBatch;
     private @Nullable Batch writing;
 
     private final class Batch {
         final ParallelWriter.Batch work = writers.orElseThrow().newBatch();
-        final List<Transaction> transactions = new ArrayList<>();
+        final HeldTables held = new HeldTables(schemas, router);
+        /** The transactions that the writers get. */
+        final List<Transaction> written = new ArrayList<>();
+        /** Those, and the ones between them that wait. */
+        List<Transaction> transactions = List.of();
+
         Position end = serial.checkpoint();
         long changes;
         long bytes;
         /** The heap size so far of the transaction that is being decoded. */
         long decoded;
 
+        /** Takes as many transactions as it can from the start of {@code next}. It ends with one that the writers get. */
+        void fill(List<Transaction> next) {
+            int taken = 0;
+            for (int i = 0; i < next.size() && bytes < largestBatch && !work.isFull(); i++) {
+                if (waits(next.get(i))) {
+                    if (i - written.size() > MOST_WAITING + written.size() / 2) {
+                        break;
+                    }
+                } else if (add(next.get(i))) {
+                    taken = i + 1;
+                } else {
+                    break;
+                }
+            }
+            transactions = next.subList(0, taken);
+        }
+
+        private boolean waits(Transaction transaction) {
+            try {
+                return held.hold(transaction);
+            } catch (StopException e) {
+                return false; // The stop comes again, once the earlier transactions are committed.
+            }
+        }
+
+        boolean passesDdl() {
+            return written.size() < transactions.size();
+        }
+
         /** False if the transaction has to be applied serially. */
-        boolean add(Transaction transaction) {
+        private boolean add(Transaction transaction) {
             if (transaction.ending() != Transaction.Ending.COMMIT
-                    || transaction.hasStatementsToApply(selection)
+                    || transaction.hasStatementsToApply(router.selection())
                     || !transaction.rows().isInMemory()) {
                 return false;
             }
@@ -59,17 +100,17 @@ final class Applier {
                 // Compressed events can expand to more than the heap holds.
                 Optional<Recopy> obstacle = decoder.decode(transaction.rows(), change -> {
                     decoded += change.footprint();
-                    if (decoded <= BATCH_BYTES) {
+                    if (decoded <= largestBatch) {
                         rows.add(change);
                     }
                 });
-                if (obstacle.isPresent() || decoded > BATCH_BYTES || !work.add(transaction, rows)) {
+                if (obstacle.isPresent() || decoded > largestBatch || !work.add(transaction, rows)) {
                     return false;
                 }
             } catch (StopException e) {
                 return false; // The stop comes again, once the earlier transactions are committed.
             }
-            transactions.add(transaction);
+            written.add(transaction);
             changes += rows.size();
             bytes += TRANSACTION_OVERHEAD;
             for (RowChange change : rows) {
@@ -84,13 +125,14 @@ final class Applier {
             SerialApplier serial,
             Optional<ParallelWriter> writers,
             ChangeSource source,
-            SchemaHistory schemas,
+            TableStates schemas,
             long smallestBatch) {
         this.serial = serial;
         this.writers = writers.filter(some -> some.connections() > 1);
         this.schemas = schemas;
         this.smallestBatch = smallestBatch;
-        selection = source.router().selection();
+        largestBatch = Math.min(BATCH_BYTES, serial.transactionMemory() / 4);
+        router = source.router();
         decoder = source.decoder(schemas);
         serial.skip(writers.flatMap(earlier -> earlier.fence(serial.checkpoint())));
     }
@@ -119,12 +161,9 @@ final class Applier {
             int start = next;
             Batch batch = new Batch();
             long generation = schemas.generation();
-            while (serial.ahead().isEmpty()
-                    && next < transactions.size()
-                    && batch.bytes < BATCH_BYTES
-                    && !batch.work.isFull()
-                    && batch.add(transactions.get(next))) {
-                next++;
+            if (serial.ahead().isEmpty()) {
+                batch.fill(transactions.subList(start, transactions.size()));
+                next += batch.transactions.size();
             }
             batch.work.partition();
             drain();
@@ -134,6 +173,9 @@ final class Applier {
                 batch.end = Transaction.after(serial.checkpoint(), batch.transactions);
                 batch.work.start(batch.end);
                 writing = batch;
+                if (batch.passesDdl()) {
+                    drain(); // The next batch is decoded by the definitions that the DDL leaves.
+                }
             } else {
                 next = serial.ahead().isPresent() ? transactions.size() : Math.min(transactions.size(), next + 1);
                 serial.apply(transactions.subList(start, next));
@@ -152,11 +194,15 @@ final class Applier {
             return;
         }
         writing = null;
-        if (batch.work.await()) {
-            serial.advance(batch.end, batch.changes);
-        } else {
+        if (!batch.work.await()) {
             serial.skip(writers.orElseThrow().fence(serial.checkpoint()));
             serial.apply(batch.transactions);
+        } else if (batch.passesDdl()) {
+            TransactionSet done = new TransactionSet();
+            batch.written.forEach(done::add);
+            serial.complete(batch.transactions, new AppliedAhead(batch.end, done), batch.changes);
+        } else {
+            serial.advance(batch.end, batch.changes);
         }
     }
 }

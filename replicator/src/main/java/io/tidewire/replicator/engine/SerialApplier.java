@@ -25,6 +25,7 @@ import io.tidewire.replicator.model.task.TaskMetrics;
 import io.tidewire.replicator.stop.StopCode;
 import io.tidewire.replicator.stop.StopException;
 import io.tidewire.replicator.support.EventBuffer;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicLong;
@@ -73,11 +74,15 @@ final class SerialApplier {
         this.checkpoint = checkpoint;
         router = source.router();
         decoder = source.decoder(tables);
-        parts = new TransactionParts(store);
+        parts = new TransactionParts(store, decoder, sink.transactionMemory());
     }
 
     Position checkpoint() {
         return checkpoint;
+    }
+
+    long transactionMemory() {
+        return sink.transactionMemory();
     }
 
     /** Sets which of the next transactions to skip, because parallel writers have already committed them. */
@@ -95,6 +100,13 @@ final class SerialApplier {
         committed(end, changes);
     }
 
+    /** Applies the rest of a batch, of which parallel writers have committed all that could pass its DDL. */
+    void complete(List<Transaction> batch, AppliedAhead applied, long changes) {
+        metrics.committed(checkpoint, changes);
+        ahead = applied;
+        apply(batch);
+    }
+
     private void committed(Position end, long changes) {
         checkpoint = end;
         metrics.committed(end, changes);
@@ -109,7 +121,7 @@ final class SerialApplier {
         int start = 0;
         for (int i = 0; i < transactions.size(); i++) {
             Transaction transaction = transactions.get(i);
-            if (!canShareCommit(transaction)) {
+            if (!isApplied(transaction) && !canShareCommit(transaction)) {
                 commit(transactions.subList(start, i));
                 resolveObstacles(transaction, () -> writeWhatCannotRollBack(transaction));
                 // The sink's journals record one transaction each, so the checkpoint has to pass this transaction
@@ -119,6 +131,10 @@ final class SerialApplier {
             }
         }
         commit(transactions.subList(start, transactions.size()));
+    }
+
+    private boolean isApplied(Transaction transaction) {
+        return ahead != null && ahead.done().has(transaction);
     }
 
     private boolean canShareCommit(Transaction transaction) {
@@ -132,10 +148,14 @@ final class SerialApplier {
     }
 
     private List<TableName> withoutRollback(Transaction transaction) {
-        return transaction.tables().stream()
-                .map(router::onTarget)
-                .filter(name -> tables.state(name).takesRows() && !sink.canRollBack(name))
-                .toList();
+        List<TableName> found = new ArrayList<>();
+        for (TableName table : transaction.tables()) {
+            TableName name = router.onTarget(table);
+            if (tables.state(name).takesRows() && !sink.canRollBack(name)) {
+                found.add(name);
+            }
+        }
+        return found;
     }
 
     private Optional<Obstacle> writeWhatCannotRollBack(Transaction transaction) {
@@ -184,18 +204,23 @@ final class SerialApplier {
 
     private boolean commitsAtOnce(List<Transaction> batch) {
         try {
-            return commitWithinLimit(batch, false).isEmpty();
-        } catch (StopException e) {
-            if (e.exceedsTransactionLimit() && batch.size() > 1) {
-                commit(batch.subList(0, batch.size() / 2));
-                commit(batch.subList(batch.size() / 2, batch.size()));
-                return true;
+            if (batch.size() == 1 || !parts.areTooLarge(batch)) {
+                return commitWithinLimit(batch, false).isEmpty();
             }
-            return false; // The stop comes again, at its own transaction.
+        } catch (StopException e) {
+            if (!e.exceedsTransactionLimit() || batch.size() == 1) {
+                return false; // The stop comes again, at its own transaction.
+            }
         }
+        commit(batch.subList(0, batch.size() / 2));
+        commit(batch.subList(batch.size() / 2, batch.size()));
+        return true;
     }
 
     private Optional<Obstacle> commitWithinLimit(List<Transaction> batch, boolean rowByRow) {
+        if (batch.size() == 1 && !parts.splits(batch.get(0)) && parts.areTooLarge(batch)) {
+            parts.shrink(batch.get(0), Transaction.after(checkpoint, batch));
+        }
         while (true) {
             try {
                 return commit(batch, rowByRow);
@@ -215,7 +240,7 @@ final class SerialApplier {
         AtomicLong changes = new AtomicLong();
         boolean done = false;
         try {
-            Optional<Obstacle> obstacle = store.attempt(() -> {
+            Supplier<Optional<Obstacle>> work = () -> {
                 Sink.ChangeWriter writer = sink.writer(rowByRow);
                 Consumer<RowChange> counting = change -> {
                     changes.incrementAndGet();
@@ -233,7 +258,10 @@ final class SerialApplier {
                     }
                 }
                 return found;
-            });
+            };
+            boolean inBulk =
+                    !rowByRow && batch.stream().anyMatch(one -> !one.rows().isInMemory());
+            Optional<Obstacle> obstacle = inBulk ? store.attemptInBulk(work) : store.attempt(work);
             done = obstacle.isEmpty();
 
             return obstacle;
@@ -247,7 +275,7 @@ final class SerialApplier {
     }
 
     private Optional<Obstacle> forEachChange(Transaction transaction, Consumer<RowChange> out) {
-        if (ahead != null && ahead.done().has(transaction)) {
+        if (isApplied(transaction)) {
             return Optional.empty();
         }
         switch (transaction.ending()) {

@@ -2,6 +2,7 @@ package io.tidewire.replicator.engine;
 
 import static java.util.Objects.requireNonNull;
 
+import io.tidewire.replicator.model.api.ChangeSource;
 import io.tidewire.replicator.model.api.Sink;
 import io.tidewire.replicator.model.api.StateStore;
 import io.tidewire.replicator.model.change.PartlyApplied;
@@ -9,26 +10,63 @@ import io.tidewire.replicator.model.change.Position;
 import io.tidewire.replicator.model.change.RowChange;
 import io.tidewire.replicator.model.change.Transaction;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Commits a transaction in parts once the target has refused it as too large. Each part commits with a record of the changes so far. */
+/** Commits a transaction in parts if it is too large for the target. Each part commits with a record of the changes so far. */
 final class TransactionParts {
     private static final Logger LOG = LoggerFactory.getLogger(TransactionParts.class);
     private static final long LARGEST_PART = 32 << 20;
     private static final long SMALLEST_PART = 128 << 10;
 
-    private final StateStore store;
-    private @Nullable PartlyApplied current;
-    private long partBytes = LARGEST_PART;
+    /** About what the target holds in memory for one index entry. */
+    private static final long INDEX_ENTRY = 128;
+    /** The most that one byte of an event is taken to weigh, as in rows of one small column. Smaller transactions are not weighed. */
+    private static final long WEIGHT_OF_A_BYTE = 256;
 
-    TransactionParts(StateStore store) {
+    private final StateStore store;
+    private final ChangeSource.Decoder decoder;
+    /** Half of what the target allows, since a weight is only an estimate. */
+    private final long heaviest;
+
+    private @Nullable PartlyApplied current;
+    private long partBytes;
+
+    TransactionParts(StateStore store, ChangeSource.Decoder decoder, long transactionMemory) {
         this.store = store;
+        this.decoder = decoder;
+        heaviest = transactionMemory / 2;
+        partBytes = firstPartBytes();
         current = store.partlyApplied().orElse(null);
+    }
+
+    private long firstPartBytes() {
+        return Math.max(SMALLEST_PART, Math.min(LARGEST_PART, heaviest / 2));
+    }
+
+    /** An estimate of the memory that a change takes in the target's transaction. */
+    private static long weight(RowChange change) {
+        return change.footprint() + INDEX_ENTRY * change.table().indexes().size();
+    }
+
+    /**
+     * Whether the target is likely to refuse these transactions in one commit. A refusal would waste their work, and can crash TiDB 6.5.
+     * It may still come, as the rows that cascades change are not in the binlog.
+     */
+    boolean areTooLarge(List<Transaction> transactions) {
+        long bytes = transactions.stream().mapToLong(one -> one.rows().size()).sum();
+        if (bytes < heaviest / WEIGHT_OF_A_BYTE) {
+            return false;
+        }
+        AtomicLong weight = new AtomicLong();
+        transactions.forEach(one -> decoder.decode(one.rows(), change -> weight.addAndGet(weight(change))));
+        return weight.get() > heaviest;
     }
 
     /** Whether this transaction is applied in parts. It must then share no commit with another. */
@@ -51,7 +89,7 @@ final class TransactionParts {
             return false;
         }
         LOG.warn(
-                "The transaction at {} is more than the target commits at once. It is applied in parts, which readers can see.",
+                "The transaction at {} is too large for one commit on the target. It is applied in parts, which readers can see.",
                 transaction.where());
         current = new PartlyApplied(transaction.where(), end, Map.of());
         return true;
@@ -76,7 +114,7 @@ final class TransactionParts {
                     return;
                 }
                 out.accept(change);
-                bytes += change.footprint();
+                bytes += weight(change);
                 if (bytes > partBytes) {
                     bytes = 0;
                     if (writer.finish().isEmpty()) {
@@ -101,7 +139,7 @@ final class TransactionParts {
     void checkpointMoved(Position checkpoint) {
         if (current != null && checkpoint.reaches(current.end())) {
             current = null;
-            partBytes = LARGEST_PART;
+            partBytes = firstPartBytes();
         }
     }
 }

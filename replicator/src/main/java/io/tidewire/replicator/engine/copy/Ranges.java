@@ -29,7 +29,7 @@ final class Ranges {
         }
         List<KeyRange> parts = cut.apply(free.getFirst());
         free.removeFirst();
-        parts.stream().skip(1).forEach(free::addFirst);
+        parts.stream().skip(1).forEach(free::addLast); // so that the readers work far apart
         taken.add(parts.get(0));
         return Optional.of(parts.get(0));
     }

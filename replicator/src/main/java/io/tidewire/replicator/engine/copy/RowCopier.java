@@ -56,6 +56,7 @@ final class RowCopier implements SourceReader.Schemas, AutoCloseable {
     private record Awaited(
             Snapshot snapshot,
             List<TurnPlanner.Group> groups,
+            Map<TableName, List<KeyRange>> firstRanges,
             long generation,
             Stopwatch since,
             Duration patience,
@@ -142,6 +143,7 @@ final class RowCopier implements SourceReader.Schemas, AutoCloseable {
                 return false;
             }
             showProgress();
+            Map<TableName, List<KeyRange>> firstRanges = firstRanges(groups);
             Optional<String> overload = source.overload();
             overload.ifPresent(cause -> parts.metrics().waitsFor("The copy reads slowly, as " + cause + "."));
             Snapshot snapshot = source.snapshot(
@@ -151,13 +153,33 @@ final class RowCopier implements SourceReader.Schemas, AutoCloseable {
             Duration patience = schedule.snapshotTaken();
             snapshot.expireAfter(patience);
             awaited = new Awaited(
-                    snapshot, groups, tables.generation(), parts.clock().stopwatch(), patience, overload.isPresent());
+                    snapshot,
+                    groups,
+                    firstRanges,
+                    tables.generation(),
+                    parts.clock().stopwatch(),
+                    patience,
+                    overload.isPresent());
             return true;
         } catch (RetryException e) {
             groups.stream().findFirst().ifPresent(group -> failed(group.names().get(0), e));
             parts.report(String.valueOf(e.getMessage()), schedule.failed());
             return false;
         }
+    }
+
+    /** For the tables whose copy has yet to start. This takes time, so it comes before the snapshot. */
+    private Map<TableName, List<KeyRange>> firstRanges(List<TurnPlanner.Group> groups) {
+        Map<TableName, List<KeyRange>> all = new HashMap<>();
+        for (TableName name :
+                groups.stream().flatMap(group -> group.names().stream()).toList()) {
+            if (tables.status(name) == TableState.Status.EMPTY) {
+                List<KeyRange> ranges = source.firstRanges(tableOf(name));
+                tools.loader().expect(tableOf(name), ranges);
+                all.put(name, ranges);
+            }
+        }
+        return all;
     }
 
     private void showProgress() {
@@ -199,7 +221,7 @@ final class RowCopier implements SourceReader.Schemas, AutoCloseable {
             announced = true;
         }
 
-        turn = begin(snapshot, shown);
+        turn = begin(snapshot, shown, waiting.firstRanges());
         awaited = null;
         run(checkpoint, length, waiting.slow());
         if (waiting.slow()) {
@@ -221,7 +243,7 @@ final class RowCopier implements SourceReader.Schemas, AutoCloseable {
     }
 
     /** From here on the binlog's changes are applied to the tables, so each has to get the rows that arrived just before. */
-    private Turn begin(Snapshot snapshot, List<TurnPlanner.Group> groups) {
+    private Turn begin(Snapshot snapshot, List<TurnPlanner.Group> groups, Map<TableName, List<KeyRange>> firstRanges) {
         Map<TableName, Table> starting = new LinkedHashMap<>();
         groups.stream()
                 .flatMap(group -> group.names().stream())
@@ -235,7 +257,7 @@ final class RowCopier implements SourceReader.Schemas, AutoCloseable {
                                 name,
                                 TableState.of(
                                         TableState.Status.COPYING,
-                                        source.hasRanges(table) ? List.of(KeyRange.ALL) : List.of(),
+                                        requireNonNull(firstRanges.get(name)),
                                         0,
                                         tables.isBeside(name)));
                     }));

@@ -170,6 +170,11 @@ public final class TableStates implements TaskTables, SchemaHistory {
         return generation;
     }
 
+    @Override
+    public long versionOfSource(TableName table) {
+        return version(router.onTarget(table));
+    }
+
     /** Ignore rules do not apply while a table is copying, since it has no rows yet that ignoring an event would preserve. */
     @Override
     public boolean wants(TableName table, Ignore.Event event) {

@@ -104,6 +104,9 @@ public interface Loader {
     /** Drops whatever was being built beside these tables. */
     default void dropUnfinished(Set<TableName> tables) {}
 
+    /** Tells the sink that an empty table is about to get rows in these ranges at the same time. No transaction is open. */
+    default void expect(Table table, List<KeyRange> ranges) {}
+
     /** Deletes the rows of a range, in the open transaction of the state store. */
     default void clear(Table table, KeyRange range) {}
 

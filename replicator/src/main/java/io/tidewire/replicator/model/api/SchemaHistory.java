@@ -14,4 +14,9 @@ public interface SchemaHistory {
 
     /** A counter that changes whenever an earlier answer of this interface may have become invalid. */
     long generation();
+
+    /** Like {@link #generation}, for the answers about one table. */
+    default long versionOfSource(TableName table) {
+        return generation();
+    }
 }

@@ -34,6 +34,11 @@ public interface Sink {
      */
     ChangeWriter writer(boolean rowByRow);
 
+    /** The bytes of memory that the sink's server lets one transaction take. */
+    default long transactionMemory() {
+        return Long.MAX_VALUE;
+    }
+
     /** Tells the sink that the last writer's changes were rolled back. */
     default void rolledBack() {}
 

@@ -2,6 +2,7 @@ package io.tidewire.replicator.model.api;
 
 import io.tidewire.replicator.model.change.Position;
 import io.tidewire.replicator.model.schema.ForeignKey;
+import io.tidewire.replicator.model.schema.KeyRange;
 import io.tidewire.replicator.model.schema.Table;
 import io.tidewire.replicator.model.schema.TableName;
 import java.util.List;
@@ -37,6 +38,12 @@ public interface SourceReader extends AutoCloseable {
 
     /** Whether a table can be split into key ranges, each of which may be read in another snapshot. */
     boolean hasRanges(Table table);
+
+    /**
+     * The ranges that a table's copy starts with, or none if it has no ranges. A large table gets several, so that its readers and
+     * writers work far apart.
+     */
+    List<KeyRange> firstRanges(Table table);
 
     long estimatedRows(Table table);
 

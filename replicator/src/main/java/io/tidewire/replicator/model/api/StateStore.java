@@ -70,6 +70,11 @@ public interface StateStore {
      */
     Optional<Obstacle> attempt(Supplier<Optional<Obstacle>> work);
 
+    /** Like {@link #attempt}, for many rows. The commit may stop the task where {@code attempt} would have waited, or named a row. */
+    default Optional<Obstacle> attemptInBulk(Supplier<Optional<Obstacle>> work) {
+        return attempt(work);
+    }
+
     default void transact(Runnable work) {
         attempt(() -> {
             work.run();

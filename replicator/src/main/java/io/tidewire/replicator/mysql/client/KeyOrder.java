@@ -11,8 +11,10 @@ import io.tidewire.replicator.model.schema.Sql;
 import io.tidewire.replicator.model.schema.Table;
 import io.tidewire.replicator.mysql.flavor.Flavor;
 import io.tidewire.replicator.mysql.flavor.Quirk;
+import io.tidewire.replicator.mysql.flavor.ResultRow;
 import java.math.BigInteger;
 import java.nio.ByteBuffer;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Comparator;
 import java.util.EnumSet;
@@ -126,6 +128,30 @@ public final class KeyOrder {
     /** The table's name for a FROM clause that has a {@link #condition}. */
     public String from() {
         return from;
+    }
+
+    /** Splits all keys into ranges of equal width. Gives one range unless the key is a single integer column. */
+    public List<KeyRange> spread(Session session, int parts) {
+        if (key.size() > 1 || key.get(0).family() != Family.INTEGER) {
+            return List.of(KeyRange.ALL);
+        }
+        String column = Sql.name(key.get(0).name());
+        ResultRow ends = session.row("SELECT MIN(" + column + "), MAX(" + column + ") FROM " + from);
+        if (!(ends.text(0) + " " + ends.text(1)).matches("-?\\d+ -?\\d+")) {
+            return List.of(KeyRange.ALL); // It is empty, or a later DDL has changed the key.
+        }
+        BigInteger least = new BigInteger(ends.text(0));
+        BigInteger width = new BigInteger(ends.text(1)).subtract(least).divide(BigInteger.valueOf(parts));
+        List<KeyRange> ranges = new ArrayList<>();
+        List<String> after = List.of();
+        for (int part = 1; part < parts && width.signum() > 0; part++) {
+            BigInteger bound = least.add(width.multiply(BigInteger.valueOf(part)));
+            List<String> upTo = keyOf(new byte[][] {bound.toString().getBytes(UTF_8)});
+            ranges.add(new KeyRange(after, upTo));
+            after = upTo;
+        }
+        ranges.add(new KeyRange(after, List.of()));
+        return ranges;
     }
 
     /** Splits a range in two after {@code rows} rows. Returns the range itself if it has no more rows, or no sound bound there. */

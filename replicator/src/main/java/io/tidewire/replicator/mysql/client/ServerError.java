@@ -18,6 +18,8 @@ public final class ServerError extends StopException {
     private static final Set<Integer> OUT_OF_TIME = Set.of(1969, 3024);
     private static final int INTERRUPTED = 1317;
     private static final int TRANSACTION_EXPIRED = 8229;
+    /** A duplicate key, and TiDB's failed assertion about a key, lock that outlasts the wait, and write conflict. */
+    private static final Set<Integer> CONFLICTS = Set.of(1062, 8141, 9004, 9007);
     /** TiDB's txn-total-size-limit and tidb_mem_quota_query. */
     private static final Set<Integer> TRANSACTION_TOO_LARGE = Set.of(8004, 8175);
 
@@ -87,6 +89,18 @@ public final class ServerError extends StopException {
     public boolean exceedsTransactionLimit() {
         return TRANSACTION_TOO_LARGE.contains(code)
                 || (code == UNKNOWN_ERROR && getMessage().contains("memory limit for a single SQL query")); // TiDB 7.5
+    }
+
+    /** A transient failure as a lasting one, if {@link #isConflict} would hold for it. */
+    static RuntimeException ifConflict(RetryException failure) {
+        return failure.getCause() instanceof SQLException error && CONFLICTS.contains(error.getErrorCode())
+                ? new ServerError(String.valueOf(failure.getMessage()), error.getErrorCode(), error)
+                : failure;
+    }
+
+    /** Whether a commit has certainly failed, because of a row that the server has or that another session uses. */
+    public boolean isConflict() {
+        return CONFLICTS.contains(code);
     }
 
     public int code() {

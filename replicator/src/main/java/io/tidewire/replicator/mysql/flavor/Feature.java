@@ -41,6 +41,8 @@ public enum Feature {
     CHECK_CONSTRAINTS,
     /** CHECK ... NOT ENFORCED. */
     UNENFORCED_CHECKS,
+    /** A table is stored in key ranges, which SPLIT TABLE can make beforehand. */
+    REGIONS,
     /** Foreign keys are enforced. */
     FOREIGN_KEYS,
     /** PARTITION BY LINEAR, and subpartitions. */

@@ -123,6 +123,16 @@ public abstract class Flavor {
         return "BEGIN";
     }
 
+    /** Starts a transaction that may put off its locks and its search for duplicate keys until it commits. */
+    public String beginOptimistic() {
+        return begin();
+    }
+
+    /** The bytes of memory that the server lets one transaction take. */
+    public long transactionMemory() {
+        return Long.MAX_VALUE;
+    }
+
     /** Why Tidewire cannot work with the server's release, as a sentence that names it. */
     public Optional<String> unsupportedRelease(Queries server) {
         return Optional.empty();

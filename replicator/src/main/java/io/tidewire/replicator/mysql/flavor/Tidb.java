@@ -16,7 +16,7 @@ final class Tidb extends Flavor {
 
     Tidb(Map<String, String> variables) {
         super("TiDB", variables);
-        add(Feature.NATIVE_JSON, Feature.SEQUENCES, Feature.UNENFORCED_CHECKS);
+        add(Feature.NATIVE_JSON, Feature.SEQUENCES, Feature.UNENFORCED_CHECKS, Feature.REGIONS);
         add(Quirk.HIDDEN_JOBS_SHIFT_QUERIES, Quirk.STATISTICS_LACK_PREFIXES);
         add(Feature.SEVERAL_NODES, Feature.DDL_JOBS, Feature.DEADLOCKS_TABLE, Feature.ENTRY_SIZE_LIMIT);
         addIf(variable("tidb_enable_check_constraint").equals("ON"), Feature.CHECK_CONSTRAINTS);
@@ -44,16 +44,39 @@ final class Tidb extends Flavor {
         return Map.of();
     }
 
-    /** With these settings a duplicate key fails the statement that causes it, and an AUTO_RANDOM column takes the source's ids. */
+    /**
+     * With these settings a duplicate key fails the statement that causes it, unless the transaction is optimistic, and an AUTO_RANDOM
+     * column takes the source's ids. TiDB never repeats a transaction by itself, in which nobody would check the fence's row count.
+     * And it does not normalize each statement in search of a binding.
+     */
     @Override
     public Map<String, String> writerSettings() {
-        return Map.of("tidb_constraint_check_in_place_pessimistic", "1", "allow_auto_random_explicit_insert", "1");
+        return Map.of(
+                "tidb_constraint_check_in_place_pessimistic",
+                "1",
+                "allow_auto_random_explicit_insert",
+                "1",
+                "tidb_retry_limit",
+                "0",
+                "tidb_use_plan_baselines",
+                "0");
     }
 
     /** TiDB Cloud lets no session set tidb_txn_mode. */
     @Override
     public String begin() {
         return "BEGIN PESSIMISTIC";
+    }
+
+    @Override
+    public String beginOptimistic() {
+        return "BEGIN OPTIMISTIC";
+    }
+
+    @Override
+    public long transactionMemory() {
+        long quota = Long.parseLong(variable("tidb_mem_quota_query"));
+        return quota > 0 ? quota : Long.MAX_VALUE;
     }
 
     /** The server-version setting can replace VERSION() with any text, so this asks for the build's own. */

@@ -139,6 +139,11 @@ final class SqlSink implements Sink, AutoCloseable {
     }
 
     @Override
+    public long transactionMemory() {
+        return session.flavor().transactionMemory();
+    }
+
+    @Override
     public void rolledBack() {
         cascades.forgetSpellings();
     }

@@ -4,6 +4,7 @@ import io.tidewire.replicator.model.api.Snapshot;
 import io.tidewire.replicator.model.api.SourceDefinitions;
 import io.tidewire.replicator.model.api.SourceReader;
 import io.tidewire.replicator.model.change.Position;
+import io.tidewire.replicator.model.schema.KeyRange;
 import io.tidewire.replicator.model.schema.Table;
 import io.tidewire.replicator.model.schema.TableName;
 import io.tidewire.replicator.model.task.SourceLimits;
@@ -37,6 +38,9 @@ final class MysqlReader implements SourceReader {
 
     /** A table whose lock has run out this often while its rows were being read needs the operator's consent. */
     private static final int MOST_SLOW_READS = 3;
+
+    private static final long ROWS_PER_FIRST_RANGE = 100_000;
+    private static final int MOST_FIRST_RANGES = 16;
 
     private final MysqlSource source;
     private final Options options;
@@ -85,6 +89,20 @@ final class MysqlReader implements SourceReader {
     @Override
     public boolean hasRanges(Table table) {
         return KeyOrder.of(table).isPresent();
+    }
+
+    @Override
+    public List<KeyRange> firstRanges(Table table) {
+        Optional<KeyOrder> key = KeyOrder.of(table);
+        int parts = (int) Math.min(MOST_FIRST_RANGES, estimatedRows(table) / ROWS_PER_FIRST_RANGE);
+        if (key.isEmpty() || parts < 2) {
+            return key.isEmpty() ? List.of() : List.of(KeyRange.ALL);
+        }
+        try {
+            return control.read(table.name(), session -> key.get().spread(session, parts));
+        } catch (ServerError | RetryException e) {
+            return List.of(KeyRange.ALL); // The copy's own read reports what is wrong with the table.
+        }
     }
 
     @Override

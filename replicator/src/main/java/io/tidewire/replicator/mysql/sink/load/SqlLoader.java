@@ -92,6 +92,13 @@ public record SqlLoader(
     }
 
     @Override
+    public void expect(Table table, List<KeyRange> ranges) {
+        if (ranges.size() > 1 && session.flavor().has(Feature.REGIONS)) {
+            Regions.split(session, table, targets.get(router.onTarget(table.name())), ranges);
+        }
+    }
+
+    @Override
     public void clear(Table table, KeyRange range) {
         TargetTable target = targets.get(router.onTarget(table.name()));
         session.doing("emptying a key range of " + target.name());

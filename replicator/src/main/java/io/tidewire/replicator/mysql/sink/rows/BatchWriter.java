@@ -49,7 +49,7 @@ public final class BatchWriter implements RowWrite.Writer {
         rowWriter = new RowWriter(session);
         statementBytes = rowWriter.statementBytes();
         batch = new StatementBatch(session);
-        statements = new RowStatements(batch, new Literals(session.flavor(), null), session);
+        statements = new RowStatements(batch, new Literals(session.flavor(), null), session, mode != Mode.PARALLEL);
         cascades = new CascadeWriter(graph, session, batch, this::writePlain, this::release, this::bufferDeletes);
     }
 

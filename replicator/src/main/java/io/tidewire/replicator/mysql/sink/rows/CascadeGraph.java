@@ -22,7 +22,7 @@ import java.util.stream.Stream;
 
 /**
  * The cascading foreign keys among the tables that a task follows. The task's own thread loads the keys, and parallel
- * writers may then read them. All tables that take part in cascades are written by one connection at a time.
+ * writers may then read them. All tables that cascade by text are written by one connection at a time.
  */
 public final class CascadeGraph implements AutoCloseable {
     private final Router router;

@@ -8,6 +8,7 @@ import java.util.BitSet;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.Function;
 import java.util.function.LongConsumer;
 import java.util.stream.Stream;
@@ -17,10 +18,17 @@ public final class ConflictGroups {
     /** One writer's transactions and their changes, in the source's order. */
     public record Partition(List<Transaction> transactions, List<RowWrite> changes) {}
 
-    /** The transactions that touch one table, or any of the tables that cascade. */
+    /** The transactions that touch one table. */
     private static final class TableUsers {
         final BitSet transactions = new BitSet();
-        boolean allConflict;
+        boolean hasUnknownKeys;
+        /** Inserts alone never conflict, since the source has taken them all. */
+        boolean orderMatters;
+
+        void conflictAll() {
+            hasUnknownKeys = true;
+            orderMatters = true;
+        }
     }
 
     private final Function<TargetTable, Conflicts> conflicts;
@@ -28,15 +36,19 @@ public final class ConflictGroups {
     private final List<List<RowWrite>> changes = new ArrayList<>();
     private KeyHolders holders = new KeyHolders();
     private final Map<TargetTable, TableUsers> tables = new HashMap<>();
-    private final TableUsers cascading = new TableUsers();
+    private final Function<TargetTable, Set<TargetTable>> reach;
+    /** The users of all tables that cascade by text. One writer at a time may use their {@link Spellings}. */
+    private final TableUsers cascadingByText = new TableUsers();
     /** A union-find forest over the transactions. The root of each group is its first transaction. */
     private int[] groups = new int[1024];
 
     private long rows;
 
-    public ConflictGroups(Function<TargetTable, Conflicts> conflicts) {
+    /** {@code reach} gives the tables that a change to a table can cascade to. */
+    public ConflictGroups(Function<TargetTable, Conflicts> conflicts, Function<TargetTable, Set<TargetTable>> reach) {
         this.conflicts = conflicts;
-        cascading.allConflict = true;
+        this.reach = reach;
+        cascadingByText.conflictAll();
     }
 
     public void add(Transaction transaction, List<RowWrite> decoded) {
@@ -50,12 +62,22 @@ public final class ConflictGroups {
         LongConsumer hold = key -> join(holders.first(key, index), index);
         for (RowWrite change : decoded) {
             TargetTable table = change.table();
-            TableUsers users = table.cascadeRole().takesPart()
-                    ? cascading
-                    : tables.computeIfAbsent(table, key -> new TableUsers());
-            users.transactions.set(index);
-            users.allConflict = users.allConflict || !conflicts.apply(table).keys(change, hold);
+            Conflicts keys = conflicts.apply(table);
+            TableUsers users = use(table, index);
+            users.orderMatters |= change.before() != null || keys.insertsMayDeadlock();
+            users.hasUnknownKeys = users.hasUnknownKeys || !keys.keys(change, hold);
+            if (change.cascades()) {
+                // The binlog lacks the rows that a cascade has changed.
+                reach.apply(table).forEach(child -> use(child, index).conflictAll());
+            }
         }
+    }
+
+    private TableUsers use(TargetTable table, int transaction) {
+        TableUsers users =
+                table.cascadeRole().byText() ? cascadingByText : tables.computeIfAbsent(table, key -> new TableUsers());
+        users.transactions.set(transaction);
+        return users;
     }
 
     private int groupOf(int transaction) {
@@ -76,8 +98,8 @@ public final class ConflictGroups {
     /** At most one partition for each writer, and none empty. They are filled in turn, so that ascending keys stay together. */
     public List<Partition> partitions(int writers) {
         holders = new KeyHolders();
-        Stream.concat(tables.values().stream(), Stream.of(cascading))
-                .filter(users -> users.allConflict)
+        Stream.concat(tables.values().stream(), Stream.of(cascadingByText))
+                .filter(users -> users.hasUnknownKeys && users.orderMatters)
                 .forEach(users -> {
                     int first = users.transactions.nextSetBit(0);
                     users.transactions.stream().forEach(other -> join(first, other));

@@ -5,6 +5,7 @@ import io.tidewire.replicator.model.schema.Column;
 import io.tidewire.replicator.model.schema.Index;
 import io.tidewire.replicator.mysql.sink.table.TargetTable;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.function.LongConsumer;
 import java.util.regex.Pattern;
@@ -35,6 +36,9 @@ public final class Conflicts {
     private final List<List<Part>> keys = new ArrayList<>();
     private final long seed;
     private final boolean wholeTable;
+    private final boolean insertsMayDeadlock;
+    /** The columns by which the rows of a table without a unique index conflict. Empty if all its rows do. */
+    private final int[] wholeRow;
 
     /**
      * With {@code locksGaps}, all changes to a table conflict if it has a second unique key or a prefix key. InnoDB locks
@@ -51,9 +55,18 @@ public final class Conflicts {
                         .toList());
             }
         }
+        insertsMayDeadlock = locksGaps
+                && (keys.size() > (table.key().isEmpty() ? 0 : 1)
+                        || keys.stream().flatMap(List::stream).anyMatch(part -> part.prefix() > 0));
         wholeTable = table.key().isEmpty()
-                || (locksGaps && (keys.size() > 1 || keys.get(0).stream().anyMatch(part -> part.prefix() > 0)))
+                || insertsMayDeadlock
                 || keys.stream().flatMap(List::stream).anyMatch(part -> part.equality() == Equality.UNKNOWN);
+        // InnoDB locks the rows that a search passes. And without an index, each writer would scan the table.
+        boolean spreadsRows =
+                keys.isEmpty() && !locksGaps && !table.definition().indexes().isEmpty() && EqualRows.suits(table);
+        wholeRow = spreadsRows
+                ? EqualRows.digested(table).stream().mapToInt(Integer::intValue).toArray()
+                : new int[0];
     }
 
     private static Part part(TargetTable table, String name, long prefix) {
@@ -73,8 +86,16 @@ public final class Conflicts {
                 position, prefix, equality, column != null && column.collation().matches("utf8mb[34]_(?!swedish).*"));
     }
 
+    /** Whether even inserts of different values can make two writers wait for each other. */
+    boolean insertsMayDeadlock() {
+        return insertsMayDeadlock;
+    }
+
     /** Gives {@code out} a hash of each key value. Returns false if the change conflicts with the whole table. */
     boolean keys(RowWrite change, LongConsumer out) {
+        if (wholeRow.length > 0) {
+            return hashWhole(change.before(), out) && hashWhole(change.result(), out);
+        }
         if (wholeTable) {
             return false;
         }
@@ -93,6 +114,21 @@ public final class Conflicts {
             }
         }
         return before == null || change.table().identifies(before);
+    }
+
+    private boolean hashWhole(@Nullable Row row, LongConsumer out) {
+        if (row == null) {
+            return true;
+        }
+        long hash = seed;
+        for (int column : wholeRow) {
+            if (!row.has(column)) {
+                return false;
+            }
+            hash = (Long.rotateLeft(hash, 23) ^ Arrays.hashCode((byte[]) row.get(column))) * 0x100000001B3L;
+        }
+        out.accept(hash);
+        return true;
     }
 
     private static boolean hasAll(Row row, List<Part> key) {

@@ -48,7 +48,7 @@ final class EqualRows {
         digested = digested(table);
     }
 
-    private static List<Integer> digested(TargetTable table) {
+    static List<Integer> digested(TargetTable table) {
         return IntStream.range(0, table.columns().size())
                 .filter(i -> !table.columns().get(i).generated()
                         && !NOT_IN_DIGEST.contains(table.columns().get(i).family()))

@@ -60,6 +60,9 @@ final class NetChanges implements Compactor {
     private final int statementBytes;
     private final IntSupplier keysPerDelete;
     private final Map<RowKey, NetChange> byKey = new HashMap<>();
+    /** The same in the order of their first change, which is often sorted already. */
+    private List<NetChange> inOrder = new ArrayList<>();
+
     private CascadedDeletes cascaded = new CascadedDeletes();
 
     /** Counts changes and cascades, so that they can be put in order. */
@@ -123,18 +126,25 @@ final class NetChanges implements Compactor {
     }
 
     private NetChange netChangeOf(Row row) {
-        return byKey.computeIfAbsent(RowKey.of(row, key), NetChange::new);
+        NetChange fresh = new NetChange(RowKey.of(row, key));
+        NetChange known = byKey.putIfAbsent(fresh.key, fresh);
+        if (known != null) {
+            return known;
+        }
+        inOrder.add(fresh);
+        return fresh;
     }
 
     @Override
     public void release() {
         // Rows in the order of their key cost the target less.
-        List<NetChange> sorted = new ArrayList<>(byKey.values());
+        List<NetChange> sorted = inOrder;
+        inOrder = new ArrayList<>();
         sorted.sort((one, other) -> one.key.compareTo(other.key));
         byKey.clear();
         List<Row> deletes = new ArrayList<>();
         List<Row> transientRows = new ArrayList<>();
-        Overwrites overwrites = new Overwrites(table, operations);
+        Overwrites overwrites = new Overwrites(table, operations, statementBytes);
         List<Row> inserts = new ArrayList<>();
         for (NetChange net : sorted) {
             if (net.last != null && cascaded.reachedAfter(net.last, net.written)) {

@@ -14,20 +14,29 @@ import java.util.Map;
 import java.util.function.BiConsumer;
 
 /**
- * Rows of one table that change in place, each in the form that costs the target least: an UPDATE of its own, an upsert
+ * Rows of one table that change in place, each in the form that costs the target least: a {@link BulkUpdate}, an UPDATE of its own, an upsert
  * with the rows that change the same columns, or an upsert of whole rows.
  */
 final class Overwrites {
 
+    private record Update(Row before, Row after) {}
+
     private final TargetTable table;
+    private final BitSet unsuitedToBulk;
+    private final int statementBytes;
+    /** The candidates for a {@link BulkUpdate}, by the columns that they change. */
+    private final Map<BitSet, List<Update>> candidates = new HashMap<>();
+
     private final RowOperations operations;
     private final BitSet garbled;
     private final long statementCost;
     private final Map<BitSet, List<Row>> byColumns = new HashMap<>();
     private final List<Runnable> updates = new ArrayList<>();
 
-    Overwrites(TargetTable table, RowOperations operations) {
+    Overwrites(TargetTable table, RowOperations operations, int statementBytes) {
         this.table = table;
+        this.statementBytes = statementBytes;
+        unsuitedToBulk = BulkUpdate.unsuitedColumns(table);
         this.operations = operations;
         garbled = garbledBy(operations.target(), table);
         statementCost = operations.target().statementCost();
@@ -40,14 +49,18 @@ final class Overwrites {
                 target.has(Quirk.UPSERT_GARBLES_BITS) && i < table.columns().size();
                 i++) {
             Column column = table.columns().get(i);
-            boolean exact = switch (column.family()) {
-                case INTEGER, DECIMAL, TEMPORAL, BINARY -> true;
-                case TEXT -> column.charset().startsWith("utf8");
-                default -> false;
-            };
-            garbled.set(i, !exact || column.generated());
+            garbled.set(i, !passesAsString(column) || column.generated());
         }
         return garbled;
+    }
+
+    /** Whether every server stores exactly the value that an expression gives as a string of the session. */
+    static boolean passesAsString(Column column) {
+        return switch (column.family()) {
+            case INTEGER, DECIMAL, TEMPORAL, BINARY -> true;
+            case TEXT -> column.charset().startsWith("utf8");
+            default -> false;
+        };
     }
 
     /** Takes an update if an upsert is certain to turn {@code before} into {@code after}, and to count as a change. */
@@ -62,20 +75,45 @@ final class Overwrites {
         if (!table.canUpsert(columns) || !surelyChanges(before, columns)) {
             return false;
         }
-        long changedBytes = after.size(columns);
+        boolean replaces =
+                columns.intersects(garbled) || table.neededInUpserts().intersects(garbled);
+        if (replaces && !table.hasOnlyItsKey() && after.size() - after.size(columns) <= statementCost) {
+            return false; // A DELETE and an INSERT cost less than this REPLACE.
+        }
+        if (!columns.intersects(unsuitedToBulk)) {
+            candidates.computeIfAbsent(columns, key -> new ArrayList<>()).add(new Update(before, after));
+        } else {
+            addAlone(columns, before, after);
+        }
+        return true;
+    }
+
+    private void addAlone(BitSet changed, Row before, Row after) {
+        BitSet columns = (BitSet) changed.clone();
         columns.or(table.neededInUpserts());
-        boolean replaces = columns.intersects(garbled);
-        if (replaces) {
+        if (columns.intersects(garbled)) {
             columns = table.everyColumn();
         }
-        if (after.size(columns) - changedBytes > statementCost) {
+        if (after.size(columns) - after.size(changed) > statementCost) {
             updates.add(() -> operations.update(table, before, after.changesFrom(before)));
-        } else if (replaces && !table.hasOnlyItsKey()) {
-            return false; // A DELETE and an INSERT cost less than this REPLACE.
         } else {
             byColumns.computeIfAbsent(columns, key -> new ArrayList<>()).add(after);
         }
-        return true;
+    }
+
+    private void releaseInBulk(BitSet changed, List<Update> all) {
+        for (int start = 0, end = 0; start < all.size(); start = end) {
+            for (long bytes = 0;
+                    end < all.size() && end - start < NetChanges.KEYS_PER_DELETE && bytes < statementBytes;
+                    end++) {
+                bytes += all.get(end).after().size(changed);
+            }
+            List<Update> some = all.subList(start, end);
+            BulkUpdate.of(table, changed, some.stream().map(Update::after).toList())
+                    .ifPresentOrElse(
+                            operations::update,
+                            () -> some.forEach(one -> addAlone(changed, one.before(), one.after())));
+        }
     }
 
     private boolean surelyChanges(Row before, BitSet differences) {
@@ -93,6 +131,7 @@ final class Overwrites {
 
     /** Emits the UPDATEs, and gives {@code upserts} each group of other rows, with the columns to write. Nothing is emitted earlier. */
     void release(BiConsumer<BitSet, List<Row>> upserts) {
+        candidates.forEach(this::releaseInBulk);
         updates.forEach(Runnable::run);
         List<Row> whole = new ArrayList<>();
         byColumns.forEach((columns, rows) -> {

@@ -62,8 +62,8 @@ public final class ParallelBatches implements ParallelWriter {
     }
 
     private final class GroupedBatch implements Batch, RowWrite.Writer {
-        private final ConflictGroups groups =
-                new ConflictGroups(table -> conflicts.computeIfAbsent(table, key -> new Conflicts(key, locksGaps)));
+        private final ConflictGroups groups = new ConflictGroups(
+                table -> conflicts.computeIfAbsent(table, key -> new Conflicts(key, locksGaps)), cascades::reach);
         private final ChangeMapper mapper = new ChangeMapper(targets, this, table -> true);
         private List<RowWrite> writes = List.of();
         private List<ConflictGroups.Partition> partitions = List.of();

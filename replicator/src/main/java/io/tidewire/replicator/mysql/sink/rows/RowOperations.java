@@ -25,6 +25,8 @@ interface RowOperations {
     /** Upserts {@code columns} of existing rows. Each row has to exist, and to differ in one of those columns. */
     void overwrite(TargetTable table, BitSet columns, List<Row> rows);
 
+    void update(BulkUpdate update);
+
     /** Sets the columns that {@code after} has, in the one row that {@code before} matches. */
     void update(TargetTable table, Row before, Row after);
 

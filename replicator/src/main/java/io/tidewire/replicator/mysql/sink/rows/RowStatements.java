@@ -17,6 +17,7 @@ import java.math.BigInteger;
 import java.util.BitSet;
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.function.IntPredicate;
 import java.util.stream.IntStream;
 
@@ -32,13 +33,17 @@ final class RowStatements implements RowOperations {
     private final Session session;
     private final Flavor target;
     private final boolean hasRowAlias;
+    private final boolean usesRanges;
 
-    RowStatements(StatementBatch batch, Literals literals, Session session) {
+    /** {@code alone} says that no other connection of the task writes meanwhile. */
+    RowStatements(StatementBatch batch, Literals literals, Session session, boolean alone) {
         this.batch = batch;
         this.literals = literals;
         this.session = session;
         target = session.flavor();
         hasRowAlias = target.has(Feature.ROW_ALIAS);
+        // InnoDB reads a range faster than a list of keys, but also locks the row after it.
+        usesRanges = alone && target.has(Quirk.GAP_LOCKS);
     }
 
     @Override
@@ -127,11 +132,34 @@ final class RowStatements implements RowOperations {
 
     @Override
     public void deleteByKey(TargetTable table, List<Row> rows, int expected) {
-        SqlBuffer sql = batch.deletion(expected(table, expected))
-                .add("DELETE FROM ")
-                .add(table.quotedName())
-                .add(" WHERE ");
+        matchKeys(
+                batch.deletion(expected(table, expected))
+                        .add("DELETE FROM ")
+                        .add(table.quotedName())
+                        .add(" WHERE "),
+                table,
+                rows);
+    }
+
+    @Override
+    public void update(BulkUpdate update) {
+        TargetTable table = update.table();
+        SqlBuffer sql = batch.statement(update.rows().size()).add("UPDATE ").add(table.quotedName());
+        update.assign(sql, literals);
+        matchKeys(sql.add(where(table)), table, update.rows());
+    }
+
+    private void matchKeys(SqlBuffer sql, TargetTable table, List<Row> rows) {
         int first = table.key().get(0);
+        Optional<IntegerKeys> range = usesRanges && rows.size() >= BulkUpdate.FEWEST_ROWS
+                ? IntegerKeys.of(table, rows).filter(keys -> !keys.hasGaps())
+                : Optional.empty();
+        if (range.isPresent()) {
+            sql.add(table.quotedColumn(first))
+                    .add(" BETWEEN " + range.get().first() + " AND "
+                            + range.get().last());
+            return;
+        }
         boolean single = table.key().size() == 1 && !needsExactMatch(table, first);
         if (single) {
             sql.add(table.quotedColumn(first)).add(" IN");
@@ -290,13 +318,18 @@ final class RowStatements implements RowOperations {
     /** Without a key, any one of the equal rows will do. */
     private void find(SqlBuffer sql, TargetTable table, Row before) {
         if (table.identifies(before)) {
-            // The TRUE keeps the server from planning a point write.
-            boolean avoidsPointWrite = target.has(Quirk.POINT_WRITE_MISREADS_SET)
-                    && table.columns().stream().anyMatch(column -> column.family() == Family.SET);
-            matchKey(sql.add(avoidsPointWrite ? " WHERE TRUE AND " : " WHERE "), table, before);
+            matchKey(sql.add(where(table)), table, before);
         } else {
             matchAll(sql.add(" WHERE "), table, before).add(" LIMIT 1");
         }
+    }
+
+    /** The TRUE keeps the server from planning a point write. */
+    private String where(TargetTable table) {
+        return target.has(Quirk.POINT_WRITE_MISREADS_SET)
+                        && table.columns().stream().anyMatch(column -> column.family() == Family.SET)
+                ? " WHERE TRUE AND "
+                : " WHERE ";
     }
 
     /** Where the row may be missing, an approximate collation could find another row in its place. */

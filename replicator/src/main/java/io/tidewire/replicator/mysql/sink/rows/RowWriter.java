@@ -179,7 +179,7 @@ public final class RowWriter {
 
     private RowStatements statements(StatementBatch batch, TargetTable table, long size) {
         Function<byte[], String> stash = size > session.maxPacket() / 8 ? value -> stash(table, value) : null;
-        return new RowStatements(batch, new Literals(session.flavor(), stash), session);
+        return new RowStatements(batch, new Literals(session.flavor(), stash), session, false);
     }
 
     /**

@@ -6,6 +6,7 @@ import io.tidewire.replicator.model.change.Obstacle;
 import io.tidewire.replicator.model.change.Position;
 import io.tidewire.replicator.model.change.Recopy;
 import io.tidewire.replicator.model.change.TransactionSet;
+import io.tidewire.replicator.mysql.client.OptimisticTransaction;
 import io.tidewire.replicator.mysql.client.ServerError;
 import io.tidewire.replicator.mysql.client.Session;
 import io.tidewire.replicator.mysql.flavor.Quirk;
@@ -65,8 +66,8 @@ public final class WriterPool implements AutoCloseable {
             List<ConflictGroups.Partition> partitions, Position end, CascadeGraph cascades) {
         // A worker's row in the log lists one partition, so no worker may write two.
         return open().startApart(partitions.stream()
-                .<Function<Worker, Boolean>>map(partition ->
-                        worker -> worker.transact(session -> write(worker, session, partition, end, cascades)))
+                .<Function<Worker, Boolean>>map(
+                        partition -> worker -> worker.use(session -> write(worker, session, partition, end, cascades)))
                 .toList());
     }
 
@@ -75,6 +76,7 @@ public final class WriterPool implements AutoCloseable {
         String cause;
         try {
             session.doing("applying rows");
+            OptimisticTransaction.begin(session);
             BatchWriter batch = new BatchWriter(session, cascades, BatchWriter.Mode.PARALLEL);
             partition.changes().forEach(batch::write);
             Optional<Obstacle> obstacle = batch.finish();
@@ -82,6 +84,7 @@ public final class WriterPool implements AutoCloseable {
                 TransactionSet done = new TransactionSet();
                 partition.transactions().forEach(done::add);
                 log.record(session, worker.number, worker.epoch, new AppliedAhead(end, done));
+                OptimisticTransaction.commit(session);
                 return true;
             }
             cause = obstacle.get() instanceof Recopy recopy
@@ -100,11 +103,24 @@ public final class WriterPool implements AutoCloseable {
         return false;
     }
 
-    /** Starts to write rows of a copy, once a writer is free. Any thread may call it. */
+    /** Starts to write rows of a copy, once a writer is free. The work may run again after a rollback. Any thread may call it. */
     public CompletableFuture<Boolean> copy(Predicate<Session> work) {
-        return open().start(worker -> worker.transact(session -> {
+        return open().start(worker -> worker.use(session -> {
+            OptimisticTransaction.begin(session);
             boolean result = work.test(session);
             log.fence(session, worker.number, worker.epoch);
+            try {
+                OptimisticTransaction.commit(session);
+                return result;
+            } catch (ServerError e) {
+                if (!e.isConflict()) {
+                    throw e;
+                }
+            }
+            session.begin();
+            result = work.test(session);
+            log.fence(session, worker.number, worker.epoch);
+            session.execute("COMMIT");
             return result;
         }));
     }
@@ -157,16 +173,13 @@ public final class WriterPool implements AutoCloseable {
             this.epoch = epoch;
         }
 
-        boolean transact(Predicate<Session> work) {
+        boolean use(Predicate<Session> work) {
             RuntimeException earlier = failure;
             if (earlier != null) {
                 throw earlier;
             } // A BEGIN would commit what that failure left open.
             try {
-                Session writer = session();
-                writer.begin();
-                boolean result = work.test(writer);
-                writer.execute("COMMIT");
+                boolean result = work.test(session());
                 sinceUse.restart();
                 return result;
             } catch (RuntimeException e) {

@@ -9,6 +9,7 @@ import io.tidewire.replicator.model.rules.Selection;
 import io.tidewire.replicator.model.schema.Sql;
 import io.tidewire.replicator.model.task.PauseRequest;
 import io.tidewire.replicator.model.task.StoredTask;
+import io.tidewire.replicator.mysql.client.OptimisticTransaction;
 import io.tidewire.replicator.mysql.client.Session;
 import io.tidewire.replicator.stop.RetryException;
 import io.tidewire.replicator.stop.StopException;
@@ -37,6 +38,7 @@ public final class SqlStateStore implements StateStore {
     private final TableRows tables;
     private final PauseRequests pauses;
     private long fence;
+    private boolean optimistic;
 
     /** The source's identity as this session last committed it, and as the open transaction has written it. */
     private String server = "";
@@ -108,10 +110,20 @@ public final class SqlStateStore implements StateStore {
     /** Other threads that use the task's session, such as the readers of a copy, synchronize on the session too. */
     @Override
     public Optional<Obstacle> attempt(Supplier<Optional<Obstacle>> work) {
+        return attempt(work, false);
+    }
+
+    @Override
+    public Optional<Obstacle> attemptInBulk(Supplier<Optional<Obstacle>> work) {
+        return attempt(work, true);
+    }
+
+    private Optional<Obstacle> attempt(Supplier<Optional<Obstacle>> work, boolean inBulk) {
         if (Thread.holdsLock(target)) {
             throw new IllegalStateException("A BEGIN would commit the transaction that this thread has open.");
         }
         synchronized (target) {
+            optimistic = inBulk;
             try {
                 begin();
                 Optional<Obstacle> obstacle = work.get();
@@ -129,7 +141,11 @@ public final class SqlStateStore implements StateStore {
     }
 
     private void begin() {
-        target.begin();
+        if (optimistic) {
+            OptimisticTransaction.begin(target);
+        } else {
+            target.begin();
+        }
         uncommittedServer = server;
         if (target.execute("UPDATE tidewire.task SET fence = fence + 1 WHERE task = ? AND fence = ?", task, fence)
                 != 1) {
@@ -139,7 +155,11 @@ public final class SqlStateStore implements StateStore {
     }
 
     private void commit() {
-        target.execute("COMMIT");
+        if (optimistic) {
+            OptimisticTransaction.commit(target);
+        } else {
+            target.execute("COMMIT");
+        }
         fence++;
         server = uncommittedServer;
     }

@@ -40,11 +40,12 @@ public final class TargetTable {
      * A table's role in the source's cascading foreign keys.
      *
      * @param takesPart whether the table is the parent or the child of such a key
+     * @param byText whether such a key has a text column
      * @param onDelete whether deleting its rows changes another table
      * @param onUpdate the columns whose update changes another table
      */
-    public record CascadeRole(boolean takesPart, boolean onDelete, BitSet onUpdate) {
-        public static final CascadeRole NONE = new CascadeRole(false, false, new BitSet());
+    public record CascadeRole(boolean takesPart, boolean byText, boolean onDelete, BitSet onUpdate) {
+        public static final CascadeRole NONE = new CascadeRole(false, false, false, new BitSet());
     }
 
     private final Table definition;

@@ -8,6 +8,7 @@ import io.tidewire.replicator.model.rules.Router;
 import io.tidewire.replicator.model.rules.TableStop;
 import io.tidewire.replicator.model.schema.ChildKey;
 import io.tidewire.replicator.model.schema.Entry;
+import io.tidewire.replicator.model.schema.Family;
 import io.tidewire.replicator.model.schema.ForeignKey;
 import io.tidewire.replicator.model.schema.Table;
 import io.tidewire.replicator.model.schema.TableName;
@@ -27,10 +28,11 @@ import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.stream.Stream;
 
 /** Caches the target's definitions of a task's tables, each until its {@link TaskTables#version} changes. Not thread-safe. */
 public final class TargetTables {
-    private record Cached(TargetTable table, long version) {}
+    private record Cached(TableName name, TargetTable table, long version) {}
 
     private final Flavor source;
     private final SourceDialect dialect;
@@ -41,8 +43,8 @@ public final class TargetTables {
     private final MappingStore mappings;
     private final Map<TableName, Cached> cache = new HashMap<>();
 
-    /** The target table that each source schema has been checked against, as of one {@link TaskTables#generation}. */
-    private final IdentityHashMap<Table, TargetTable> bySchema = new IdentityHashMap<>();
+    /** The target table that each source schema has been checked against. Outdated ones go when the generation changes. */
+    private final IdentityHashMap<Table, Cached> bySchema = new IdentityHashMap<>();
 
     private long generation;
     private int sweepAbove;
@@ -74,7 +76,7 @@ public final class TargetTables {
                 cache.keySet().removeIf(dropped -> !tables.owns(dropped));
                 sweepAbove = 2 * cache.size();
             }
-            cached = new Cached(load(name), tables.version(name));
+            cached = new Cached(name, load(name), tables.version(name));
             cache.put(name, cached);
         }
         return cached.table();
@@ -94,23 +96,25 @@ public final class TargetTables {
     public TargetTable forRowsOf(Table schema) {
         if (generation != tables.generation()) {
             generation = tables.generation();
-            bySchema.clear();
+            bySchema.values().removeIf(known -> known.version() != tables.version(known.name()));
         }
-        TargetTable table = bySchema.get(schema);
-        if (table == null) {
-            table = get(router.onTarget(schema.name()));
-            TargetLimits.columnDifference(schema, table.original()).ifPresent(difference -> {
-                throw new TableStop(StopCode.TABLE_DIFFERS, router.onTarget(schema.name()), difference);
-            });
-            bySchema.put(schema, table);
+        Cached known = bySchema.get(schema);
+        if (known != null) {
+            return known.table();
         }
+        TableName name = router.onTarget(schema.name());
+        TargetTable table = get(name);
+        TargetLimits.columnDifference(schema, table.original()).ifPresent(difference -> {
+            throw new TableStop(StopCode.TABLE_DIFFERS, name, difference);
+        });
+        bySchema.put(schema, new Cached(name, table, tables.version(name)));
         return table;
     }
 
     /** Whether a definition that {@link #get} returned is still valid. */
     public boolean isCurrent(TargetTable table) {
         TableName name = router.normal(table.name());
-        return new Cached(table, tables.version(name)).equals(cache.get(name));
+        return new Cached(name, table, tables.version(name)).equals(cache.get(name));
     }
 
     /** The source's table, as the target's table and its mapping show it. */
@@ -176,8 +180,19 @@ public final class TargetTables {
                 .map(definition::indexOf)
                 .filter(column -> column >= 0)
                 .forEach(onUpdate::set);
+        List<ForeignKey> own = tables.foreignKeys().of(name).stream()
+                .filter(ForeignKey::cascades)
+                .toList();
         return new TargetTable.CascadeRole(
-                !children.isEmpty() || tables.foreignKeys().of(name).stream().anyMatch(ForeignKey::cascades),
+                !children.isEmpty() || !own.isEmpty(),
+                Stream.concat(
+                                children.stream().map(ForeignKey::parentColumns),
+                                own.stream().map(ForeignKey::columns))
+                        .flatMap(List::stream)
+                        .anyMatch(column -> definition
+                                .column(column)
+                                .filter(known -> known.family() != Family.TEXT)
+                                .isEmpty()),
                 children.stream().anyMatch(key -> !key.onDelete().equals(ForeignKey.RESTRICT)),
                 onUpdate);
     }

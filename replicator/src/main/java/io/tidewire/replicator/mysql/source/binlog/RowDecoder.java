@@ -32,6 +32,10 @@ public final class RowDecoder implements ChangeSource.Decoder {
     private final class Mapped {
         final Event event;
         final TableName name;
+        final long version;
+        /** The last {@link SchemaHistory#generation} at which the table still had that version. */
+        long checked = schemas.generation();
+
         final Set<Ignore.Event> wanted = EnumSet.noneOf(Ignore.Event.class);
 
         @Nullable
@@ -40,9 +44,17 @@ public final class RowDecoder implements ChangeSource.Decoder {
         Mapped(Event event) {
             this.event = event;
             name = TableMap.name(event);
+            version = schemas.versionOfSource(name);
             Stream.of(Ignore.Event.INSERT, Ignore.Event.UPDATE, Ignore.Event.DELETE)
                     .filter(kind -> schemas.wants(name, kind))
                     .forEach(wanted::add);
+        }
+
+        boolean isCurrent() {
+            if (checked != schemas.generation() && version == schemas.versionOfSource(name)) {
+                checked = schemas.generation();
+            }
+            return checked == schemas.generation();
         }
 
         RowImages images() {
@@ -69,7 +81,6 @@ public final class RowDecoder implements ChangeSource.Decoder {
     /** By table id. Each statement logs its maps again, mostly unchanged. */
     private final Map<Long, Mapped> maps = new HashMap<>();
 
-    private long generation;
     private long statement;
     private Optional<Recopy> obstacle = Optional.empty();
 
@@ -82,8 +93,7 @@ public final class RowDecoder implements ChangeSource.Decoder {
 
     @Override
     public Optional<Recopy> decode(EventBuffer events, Consumer<RowChange> out) {
-        if (generation != schemas.generation() || maps.size() > MOST_MAPS) {
-            generation = schemas.generation();
+        if (maps.size() > MOST_MAPS) {
             maps.clear();
         }
         obstacle = Optional.empty();
@@ -100,7 +110,7 @@ public final class RowDecoder implements ChangeSource.Decoder {
         Mapped known = maps.get(id);
         if (event.type() == Event.TABLE_MAP) {
             statement++; // A statement logs all its maps before its first row.
-            if (known == null || !known.event.hasBodyOf(event)) {
+            if (known == null || !known.isCurrent() || !known.event.hasBodyOf(event)) {
                 maps.put(id, new Mapped(event.copy()));
             }
         } else if (requireNonNull(known).wanted.contains(RowsEvent.kind(event))) {

@@ -50,7 +50,7 @@ class CompactorTest {
         "COMPOSITE_KEYS, MIXED"
     })
     void cascadesDeleteTheRowsOfTheirMoment(Workload.Shape shape, Workload.Images images) {
-        TargetTable table = shape.table(new TargetTable.CascadeRole(true, false, new BitSet()));
+        TargetTable table = shape.table(new TargetTable.CascadeRole(true, false, false, new BitSet()));
         int buffered = 0;
         for (int seed = 0; seed < 50 * SEEDS; seed++) {
             Random random = new Random(seed);

@@ -13,14 +13,18 @@ import io.tidewire.replicator.support.EventBuffer;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.BitSet;
+import java.util.Collections;
 import java.util.Deque;
 import java.util.List;
+import java.util.Map;
 import java.util.Random;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** However the writers' partitions interleave, the target has to end with the source's rows. */
 class ConflictGroupsTest {
@@ -35,7 +39,7 @@ class ConflictGroupsTest {
                         Workload.Shape.KEYLESS, Workload.Shape.KEYLESS_WITH_UNIQUE, Workload.Shape.UNKNOWN_COLLATION)
                 .contains(shape);
         assertThat(mostPartitions(shape, images, false) == 1)
-                .as("stays on one writer")
+                .as("stays on one writer, unless a batch only inserts")
                 .isEqualTo(serial);
     }
 
@@ -47,12 +51,48 @@ class ConflictGroupsTest {
                 .isGreaterThan(1);
     }
 
+    private static RowWrite change(TargetTable table, int id, boolean deletes) {
+        Row row = Workload.image(Collections.nCopies(table.columns().size(), String.valueOf(id)), column -> true);
+        return deletes ? new RowWrite(table, row, null, true) : new RowWrite(table, null, row, true);
+    }
+
+    private static List<Integer> partitionSizes(List<RowWrite> changes, Map<TargetTable, Set<TargetTable>> reach) {
+        ConflictGroups groups = new ConflictGroups(table -> new Conflicts(table, true), reach::get);
+        IntStream.range(0, changes.size()).forEach(i -> groups.add(transaction(i), List.of(changes.get(i))));
+        return groups.partitions(4).stream()
+                .map(partition -> partition.changes().size())
+                .toList();
+    }
+
+    @Test
+    void insertsIntoATableWithoutAKeyConflictOnlyBesideOtherChanges() {
+        TargetTable log = Workload.Shape.KEYLESS.table();
+        assertThat(partitionSizes(List.of(change(log, 1, false), change(log, 1, false)), Map.of()))
+                .containsExactly(1, 1);
+        assertThat(partitionSizes(List.of(change(log, 1, false), change(log, 2, true)), Map.of()))
+                .containsExactly(2);
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void aCascadeConflictsWithTheTablesThatItReaches(boolean byText) {
+        TargetTable parent =
+                Workload.Shape.PRIMARY_KEY.table(new TargetTable.CascadeRole(true, byText, true, new BitSet()));
+        TargetTable child =
+                Workload.Shape.PRIMARY_KEY.table(new TargetTable.CascadeRole(true, byText, false, new BitSet()));
+        List<RowWrite> changes = List.of(
+                change(child, 1, false), change(child, 2, false), change(parent, 3, true), change(parent, 4, false));
+        Map<TargetTable, Set<TargetTable>> reach = Map.of(parent, Set.of(child));
+        assertThat(partitionSizes(changes, reach)).isEqualTo(byText ? List.of(4) : List.of(3, 1));
+        assertThat(partitionSizes(changes.subList(0, 2), reach)).isEqualTo(byText ? List.of(2) : List.of(1, 1));
+    }
+
     /** Enough transactions and keys to make the arrays grow. */
     @Test
     void spreadsALargeBatchEvenly() {
         TargetTable table = Workload.Shape.PRIMARY_KEY.table();
         Conflicts conflicts = new Conflicts(table, false);
-        ConflictGroups groups = new ConflictGroups(any -> conflicts);
+        ConflictGroups groups = new ConflictGroups(any -> conflicts, any -> Set.of());
         for (int i = 0; i < 4_000; i++) {
             Row row = new Row(table.columns().size(), new BitSet());
             row.set(0, String.valueOf(i % 2_000).getBytes(UTF_8));
@@ -89,7 +129,7 @@ class ConflictGroupsTest {
     private static int applyBatch(TargetTable table, Workload source, boolean locksGaps, Random random) {
         List<List<String>> start = source.rows();
         Conflicts conflicts = new Conflicts(table, locksGaps);
-        ConflictGroups groups = new ConflictGroups(any -> conflicts);
+        ConflictGroups groups = new ConflictGroups(any -> conflicts, any -> Set.of());
         List<List<RowWrite>> transactions = new ArrayList<>();
         for (int i = 0; i < 6; i++) {
             transactions.add(source.next(random.nextInt(3)));
@@ -120,7 +160,9 @@ class ConflictGroupsTest {
             }
             assertThat(target.rows()).isEqualTo(source.rows());
         }
-        return partitions.size();
+        return transactions.stream().flatMap(List::stream).allMatch(change -> change.before() == null)
+                ? 0
+                : partitions.size();
     }
 
     private static Transaction transaction(int number) {

@@ -107,6 +107,12 @@ final class ModelTable implements RowOperations {
     }
 
     @Override
+    public void update(BulkUpdate update) {
+        operations.add("bulk update");
+        update.rows().forEach(image -> add(merge(remove(image), image, update.columns())));
+    }
+
+    @Override
     public void change(RowWrite change) {
         Row before = change.before();
         Row after = change.after();

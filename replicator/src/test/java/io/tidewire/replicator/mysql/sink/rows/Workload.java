@@ -34,6 +34,7 @@ final class Workload {
         PREFIX_KEY("id INT NOT NULL, a VARCHAR(9) COLLATE utf8mb4_general_ci, PRIMARY KEY (id), UNIQUE INDEX u (a(1))"),
         UNKNOWN_COLLATION("id VARCHAR(9) COLLATE utf8mb4_czech_ci NOT NULL, a INT, PRIMARY KEY (id)"),
         KEYLESS("a TINYINT, b TINYINT"),
+        KEYLESS_WITH_INDEX("a INT, b TINYINT, INDEX i (a)"),
         KEYLESS_WITH_UNIQUE("a INT, b TINYINT, UNIQUE INDEX u (a)");
 
         private final String elements;
