@@ -7,7 +7,10 @@ import io.tidewire.testkit.Server;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
+import java.sql.Connection;
+import java.sql.Statement;
 import java.util.List;
+import java.util.concurrent.locks.LockSupport;
 import java.util.stream.Stream;
 
 /**
@@ -30,7 +33,7 @@ record Application(String label, List<String> parts) implements Backlog {
                 .map(Application::read);
     }
 
-    private static Application read(String label) {
+    static Application read(String label) {
         try (InputStream script = Application.class.getResourceAsStream("/applications/" + label + ".sql")) {
             return new Application(
                     label, List.of(new String(requireNonNull(script).readAllBytes(), UTF_8).split(LOOP)));
@@ -65,5 +68,22 @@ record Application(String label, List<String> parts) implements Backlog {
     @Override
     public void run(Server source) {
         source.execute("USE bench", "CALL part" + (parts.size() - 1));
+    }
+
+    /** Runs the backlog's loop at a steady number of rounds a second, and returns the rate that it reached. */
+    double runAtRate(Server source, int rate, int seconds) throws Exception {
+        source.execute(
+                "USE bench",
+                "CREATE PROCEDURE one_round(i INT) BEGIN\n"
+                        + parts.get(parts.size() - 1).split("\n", 2)[1] + "END");
+        try (Connection connection = source.connect();
+                Statement statement = connection.createStatement()) {
+            long start = System.nanoTime();
+            for (int i = 1; i <= rate * seconds; i++) {
+                LockSupport.parkNanos(start + i * 1_000_000_000L / rate - System.nanoTime());
+                statement.execute("CALL bench.one_round(" + i + ")");
+            }
+            return 1e9 * rate * seconds / (System.nanoTime() - start);
+        }
     }
 }

@@ -10,11 +10,14 @@ import java.util.stream.Stream;
  * the tables as they were before the backlog, and runs alone.
  */
 final class ApplySpeed {
+    /** Below this ratio, the {@link Ceiling} is measured too. */
+    private static final double GOAL = 2;
+
     private ApplySpeed() {}
 
     static void run(List<Backlog> workloads) throws Exception {
         Benchmarks.print(
-                "| Workload | Tidewire, seconds | Native replica: serial, 16 optimistic threads | Ratio |%n|---|---|---|---|");
+                "| Workload | Tidewire, seconds | Native replica: serial, 16 optimistic threads | Ratio | Ready-made SQL | Share of it |%n|---|---|---|---|---|---|");
         for (Backlog workload : workloads) {
             try (Server source = Rig.source()) {
                 compare(source, workload);
@@ -24,10 +27,11 @@ final class ApplySpeed {
 
     private static void compare(Server source, Backlog workload) throws Exception {
         workload.prepare(source);
-        List<Server> targets = Stream.generate(Rig::target).limit(3).toList();
+        List<Server> targets = Stream.generate(Rig::target).limit(5).toList();
         try {
             Rig.catchUp(source, targets.get(0).url());
-            for (Server target : targets.subList(1, targets.size())) {
+            Rig.catchUp(source, targets.get(4).url());
+            for (Server target : targets.subList(1, 4)) {
                 Rig.dumpInto(source, target);
             }
             List<String> start = source.rows("SHOW MASTER STATUS").get(0);
@@ -35,7 +39,7 @@ final class ApplySpeed {
             source.execute("CREATE TABLE bench.finish (n INT)");
 
             List<Double> times = new ArrayList<>();
-            for (int i = 0; i < targets.size(); i++) {
+            for (int i = 0; i < 3; i++) {
                 Server target = targets.get(i);
                 int threads = i == 1 ? 0 : 16;
                 Rig.settle(source);
@@ -44,23 +48,25 @@ final class ApplySpeed {
                 target.close();
                 times.add(seconds);
             }
+            double ratio = Math.min(times.get(1), times.get(2)) / times.get(0);
             Benchmarks.print(
-                    "| `%s`: %s | %.1f | %.1f, %.1f | %.2f |",
+                    "| `%s`: %s | %.1f | %.1f, %.1f | %.2f | %s |",
                     workload.label(),
                     workload.title(),
                     times.get(0),
                     times.get(1),
                     times.get(2),
-                    Math.min(times.get(1), times.get(2)) / times.get(0));
+                    ratio,
+                    ratio < GOAL ? Ceiling.cells(source, targets.get(4), targets.get(3), times.get(0)) : "|");
         } finally {
             targets.forEach(Server::close);
         }
     }
 
     private static double ours(Server source, Server target, Backlog workload) throws Exception {
-        try (Distance distance = new Distance(target)) {
-            return Rig.seconds(() -> Rig.catchUp(
-                    source, workload.equals(Workload.FAR) ? target.urlThrough(distance.port()) : target.url()));
+        try (Distance distance = new Distance()) {
+            String url = workload.equals(Workload.FAR) ? distance.serve(target) : target.url();
+            return Rig.seconds(() -> Rig.catchUp(source, url));
         }
     }
 

@@ -23,7 +23,7 @@ public final class Benchmarks {
             switch (arguments.length == 0 ? "" : arguments[0]) {
                 case "replicator" -> {
                     ApplySpeed.run(workloads(List.of()));
-                    CopySpeed.run();
+                    CopySpeed.run(ServerKind.MARIADB);
                     Lag.run();
                     ReplicatorMemory.run();
                     ifThereIs(ServerKind.MYSQL, DecodeSpeed::run);
@@ -33,7 +33,9 @@ public final class Benchmarks {
 
                 case "tidb" -> TidbSpeed.run(workloads(rest));
                 case "decode" -> DecodeSpeed.run();
-                case "copy" -> CopySpeed.run();
+                case "copy" -> CopySpeed.run(ServerKind.MARIADB);
+                case "tidb-copy" -> CopySpeed.run(ServerKind.TIDB);
+                case "verify" -> VerifySpeed.run();
                 case "lag" -> Lag.run();
                 case "memory" -> ReplicatorMemory.run();
                 case "proxy" -> ProxySpeed.run();
@@ -41,7 +43,7 @@ public final class Benchmarks {
                 case "agent" -> AgentCost.run();
                 default ->
                     throw new IllegalStateException(
-                            "name one: replicator (which is the next six), apply, tidb, decode, copy, lag, memory, proxy, proxy-memory or agent.");
+                            "name one: replicator (which is the next six), apply, tidb, decode, copy, lag, memory, tidb-copy, verify, proxy, proxy-memory or agent.");
             }
             System.exit(0);
         } catch (NoServerException | IllegalStateException | IOException e) {

@@ -2,6 +2,8 @@ package io.tidewire.benchmarks;
 
 import io.tidewire.testkit.Programs;
 import io.tidewire.testkit.Server;
+import io.tidewire.testkit.ServerKind;
+import io.tidewire.testkit.Servers;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -13,35 +15,49 @@ import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
 
-/** The first copy of sysbench's tables into an empty MariaDB, beside the dump tools. */
+/** The first copy of sysbench's tables into an empty MariaDB or TiDB, beside the dump tools and DM. */
 final class CopySpeed {
-    private static final int ROWS = 4_000_000;
 
     private static final String OLDEST_SNAPSHOT =
             "SELECT COALESCE(MAX(TIMESTAMPDIFF(SECOND, trx_started, NOW())), 0) FROM information_schema.INNODB_TRX";
 
     private interface Contender {
-        void copy(Server source, Server target) throws Exception;
+        /** Returns the seconds that it took. */
+        double copy(Server source, Server target) throws Exception;
     }
 
     private CopySpeed() {}
 
-    static void run() throws Exception {
+    static void run(ServerKind kind) throws Exception {
+        boolean intoTidb = kind == ServerKind.TIDB;
+        int rows = intoTidb ? 2_000_000 : 4_000_000;
         Map<String, Contender> contenders = new LinkedHashMap<>();
-        contenders.put("`mariadb-dump` piped to `mariadb`", Rig::dumpInto);
-        if (Programs.find("mydumper").isPresent()) {
-            contenders.put("mydumper, then myloader, 4 threads", CopySpeed::mydumper);
+        if (!intoTidb) {
+            contenders.put(
+                    "`mariadb-dump` piped to `mariadb`",
+                    (source, target) -> Rig.seconds(() -> Rig.dumpInto(source, target)));
+        } else if (Dm.isInstalled()) {
+            contenders.put("DM's dump and load", (source, target) -> {
+                try (Dm dm = new Dm(source)) {
+                    return Rig.seconds(() -> dm.copy(target));
+                }
+            });
         }
-        contenders.put("Tidewire", (source, target) -> Rig.catchUp(source, target.url()));
+        if (Programs.find("mydumper").isPresent()) {
+            contenders.put(
+                    "mydumper, then myloader, 4 threads",
+                    (source, target) -> Rig.seconds(() -> mydumper(source, target)));
+        }
+        contenders.put("Tidewire", (source, target) -> Rig.seconds(() -> Rig.catchUp(source, target.url())));
         try (Server source = Rig.source()) {
-            source.execute("CREATE DATABASE bench");
-            Workload.sysbench(source, ROWS / 4, "--threads=2 prepare");
+            source.execute("CREATE DATABASE bench CHARSET utf8mb4 COLLATE utf8mb4_general_ci");
+            Workload.sysbench(source, rows / 4, "--threads=2 prepare");
             Benchmarks.print(
                     "| Copying %,d rows | Rows a second | Ratio | The source's oldest snapshot |%n|---|---|---|---|",
-                    ROWS);
+                    rows);
             double first = 0;
             for (Map.Entry<String, Contender> contender : contenders.entrySet()) {
-                try (Server target = Rig.target()) {
+                try (Server target = intoTidb ? Servers.start(kind, "UTC") : Rig.target()) {
                     AtomicLong oldest = new AtomicLong();
                     ScheduledExecutorService sampler = Executors.newSingleThreadScheduledExecutor();
                     Future<?> sampling = sampler.scheduleAtFixedRate(
@@ -51,7 +67,7 @@ final class CopySpeed {
                             TimeUnit.MILLISECONDS);
                     double seconds;
                     try {
-                        seconds = Rig.seconds(() -> contender.getValue().copy(source, target));
+                        seconds = contender.getValue().copy(source, target);
                         if (sampling.isDone()) {
                             sampling.get();
                         }
@@ -62,7 +78,7 @@ final class CopySpeed {
                     first = first == 0 ? seconds : first;
                     Benchmarks.print(
                             "| %s | %,.0f | %.2f | %d s |",
-                            contender.getKey(), ROWS / seconds, first / seconds, oldest.get());
+                            contender.getKey(), rows / seconds, first / seconds, oldest.get());
                 }
             }
         }
@@ -73,7 +89,13 @@ final class CopySpeed {
         try {
             Programs.run(new ProcessBuilder(
                     Rig.client("mydumper", source, "--database=bench", "--threads=4", "--outputdir=" + folder)));
-            Programs.run(new ProcessBuilder(Rig.client("myloader", target, "--threads=4", "--directory=" + folder)));
+            Programs.run(new ProcessBuilder(Rig.client(
+                    "myloader",
+                    target,
+                    "--threads=4",
+                    "--enable-binlog",
+                    "--queries-per-transaction=10",
+                    "--directory=" + folder)));
         } finally {
             Programs.deleteTree(folder);
         }

@@ -1,45 +1,27 @@
 package io.tidewire.benchmarks;
 
-import io.tidewire.testkit.Server;
 import java.io.IOException;
-import java.net.InetAddress;
-import java.net.ServerSocket;
 import java.net.Socket;
-import java.net.SocketException;
 import java.util.Arrays;
 import java.util.concurrent.ArrayBlockingQueue;
 import java.util.concurrent.BlockingQueue;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
-import java.util.concurrent.FutureTask;
 import java.util.concurrent.locks.LockSupport;
 
 /** A relay on loopback that adds 1 ms each way. */
-final class Distance implements AutoCloseable {
+final class Distance extends Relay {
     private static final long DELAY_NANOS = 1_000_000;
 
     private record Packet(long due, byte[] bytes) {}
 
-    private final ServerSocket listener = new ServerSocket(0, 50, InetAddress.getLoopbackAddress());
-    private final ExecutorService threads = Executors.newCachedThreadPool();
+    Distance() throws IOException {}
 
-    Distance(Server server) throws IOException {
-        start(() -> {
-            while (true) {
-                Socket client = listener.accept();
-                Socket backend = new Socket(server.host(), server.port());
-                relay(client, backend);
-                relay(backend, client);
-            }
-        });
+    @Override
+    void join(Socket client, Socket backend) {
+        relay(client, backend);
+        relay(backend, client);
     }
 
-    int port() {
-        return listener.getLocalPort();
-    }
-
-    private void relay(Socket from, Socket to) throws SocketException {
-        to.setTcpNoDelay(true);
+    private void relay(Socket from, Socket to) {
         BlockingQueue<Packet> onTheWay = new ArrayBlockingQueue<>(64);
         start(() -> {
             byte[] buffer = new byte[1 << 18];
@@ -57,19 +39,5 @@ final class Distance implements AutoCloseable {
                 }
             }
         });
-    }
-
-    /** The work ends with the exception of its closed socket. */
-    private void start(Rig.Work work) {
-        threads.execute(new FutureTask<>(() -> {
-            work.run();
-            return true;
-        }));
-    }
-
-    @Override
-    public void close() throws IOException {
-        listener.close();
-        threads.shutdownNow();
     }
 }

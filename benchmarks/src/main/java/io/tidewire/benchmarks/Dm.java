@@ -92,25 +92,40 @@ final class Dm implements AutoCloseable {
 
     /** Applies the binlog from a file and offset, until the table bench.finish is made. */
     void catchUp(Server target, List<String> from) throws IOException, InterruptedException {
-        Files.writeString(
-                folder.resolve("task.yaml"),
-                String.join(
-                        "\n",
-                        "name: bench",
-                        "task-mode: incremental",
-                        "ignore-checking-items: [all]",
-                        "target-database: " + login(target, "root", target.password()),
-                        "mysql-instances: [{source-id: s, block-allow-list: b, syncer-config-name: c, meta: {binlog-name: "
-                                + from.get(0) + ", binlog-pos: " + from.get(1) + "}}]",
-                        "block-allow-list: {b: {do-dbs: [bench]}}",
-                        "syncers: {c: {worker-count: 4, batch: 1000, compact: true, multiple-rows: true, safe-mode-duration: 0s}}"));
-        control("start-task", "task.yaml");
+        startTask(
+                target,
+                "incremental",
+                "syncer-config-name: c, meta: {binlog-name: " + from.get(0) + ", binlog-pos: " + from.get(1) + "}",
+                "syncers: {c: {worker-count: 4, batch: 1000, compact: true, multiple-rows: true, safe-mode-duration: 0s}}");
         for (int polls = 1; target.rows("SHOW TABLES FROM bench LIKE 'finish'").isEmpty(); polls++) {
             Thread.sleep(250);
             if (polls % 120 == 0) {
                 control("query-status", "bench");
             }
         }
+    }
+
+    /** Dumps the source and loads it by SQL, at DM's default settings. */
+    void copy(Server target) throws IOException, InterruptedException {
+        startTask(target, "full", "loader-config-name: c", "loaders: {c: {import-mode: logical}}");
+        while (!control("query-status", "bench").contains("\"Finished\"")) {
+            Thread.sleep(1_000);
+        }
+    }
+
+    private void startTask(Server target, String mode, String ofSource, String settings) throws IOException {
+        Files.writeString(
+                folder.resolve("task.yaml"),
+                String.join(
+                        "\n",
+                        "name: bench",
+                        "task-mode: " + mode,
+                        "ignore-checking-items: [all]",
+                        "target-database: " + login(target, "root", target.password()),
+                        "mysql-instances: [{source-id: s, block-allow-list: b, " + ofSource + "}]",
+                        "block-allow-list: {b: {do-dbs: [bench]}}",
+                        settings));
+        control("start-task", "task.yaml");
     }
 
     @Override

@@ -16,7 +16,7 @@ final class ProxyMemory {
     static void run() throws Exception {
         List<Connection> idle = new ArrayList<>();
         try (Server server = Servers.start(ServerKind.MARIADB, "UTC", "--max-connections=6000");
-                ProxyProcess proxy = new ProxyProcess(server, "-Xmx128m")) {
+                ProxyProcess proxy = new ProxyProcess(server, List.of(), "-Xmx128m")) {
             Benchmarks.print(
                     "| With -Xmx128m | Peak resident memory |%n|---|---|%n| Started | %d MB |", proxy.peakMegabytes());
             while (idle.size() < CONNECTIONS) {

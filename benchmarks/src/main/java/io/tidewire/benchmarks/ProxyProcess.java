@@ -1,30 +1,27 @@
 package io.tidewire.benchmarks;
 
-import io.tidewire.cli.Main;
 import io.tidewire.testkit.JavaProcess;
 import io.tidewire.testkit.Server;
 import io.tidewire.testkit.Servers;
+import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
 
 /** The tidewire proxy command as users run it, with its metrics on. */
 final class ProxyProcess implements AutoCloseable {
     final int port = Servers.freePort();
     private final JavaProcess process;
 
-    ProxyProcess(Server backend, String... jvmOptions) throws InterruptedException {
-        process = new JavaProcess(
-                List.of(jvmOptions),
-                Map.of(),
-                Main.class,
-                List.of(
-                        "proxy",
-                        "--listen",
-                        "127.0.0.1:" + port,
-                        "--backend",
-                        backend.host() + ":" + backend.port(),
-                        "--http",
-                        "127.0.0.1:0"));
+    ProxyProcess(Server backend, List<String> flags, String... jvmOptions) throws InterruptedException {
+        List<String> arguments = new ArrayList<>(List.of(
+                "proxy",
+                "--listen",
+                "127.0.0.1:" + port,
+                "--backend",
+                backend.host() + ":" + backend.port(),
+                "--http",
+                "127.0.0.1:0"));
+        arguments.addAll(flags);
+        process = Rig.tidewire(List.of(jvmOptions), arguments);
         while (!process.err().contains("Serving")) {
             requireAlive();
             Thread.sleep(50);

@@ -1,5 +1,6 @@
 package io.tidewire.benchmarks;
 
+import io.tidewire.testkit.Certificates;
 import io.tidewire.testkit.Haproxy;
 import io.tidewire.testkit.Programs;
 import io.tidewire.testkit.Server;
@@ -21,10 +22,10 @@ import java.util.stream.IntStream;
  */
 final class ProxySpeed {
     /** Single turns differ by a tenth and more, so the point selects take many short ones. */
-    private static final int SELECT_ROUNDS = 21;
+    private static final int SELECT_ROUNDS = 15;
 
     private static final int STREAM_ROUNDS = 7;
-    private static final int SECONDS = 2;
+    private static final int SECONDS = 1;
     private static final Pattern RESULT =
             Pattern.compile("(?s)queries: +\\d+ +\\(([\\d.]+) per sec.*99th percentile: +([\\d.]+)");
 
@@ -44,33 +45,53 @@ final class ProxySpeed {
     }
 
     static void run() throws Exception {
-        try (Server server = Servers.start(ServerKind.MARIADB, "UTC", "--max-connections=1000");
-                ProxyProcess proxy = new ProxyProcess(server);
+        Certificates own = Certificates.LOOPBACK;
+        try (Server server = Servers.start(
+                        ServerKind.MARIADB,
+                        "UTC",
+                        "--max-connections=1000",
+                        "--ssl-cert=" + own.certificate(),
+                        "--ssl-key=" + own.key());
+                ProxyProcess plain = new ProxyProcess(server, List.of());
+                ProxyProcess secure = new ProxyProcess(
+                        server,
+                        List.of(
+                                "--tls-cert=" + own.certificate(),
+                                "--tls-key=" + own.key(),
+                                "--backend-ca=" + own.certificate()));
                 Haproxy threaded = new Haproxy(server);
                 Haproxy single = new Haproxy(server, "nbthread 1")) {
             server.execute("CREATE DATABASE sbtest");
-            ProxySpeed speed = new ProxySpeed(server, List.of(proxy.port, threaded.port(), single.port()));
+            ProxySpeed speed = new ProxySpeed(server, List.of(plain.port, threaded.port(), single.port()));
             speed.sysbench(server.port(), "prepare");
-            for (int warmUp = 0; warmUp < 8; warmUp++) {
-                speed.pointSelects(proxy.port, 16);
-            }
             Benchmarks.print(
                     "| Workload | Tidewire | HAProxy | Ratio: median (range) | p99 in ms: Tidewire, HAProxy |%n|---|---|---|---|---|");
-            for (int connections : List.of(1, 16, 256)) {
-                speed.compare(
-                        "Point selects a second, connections: " + connections,
-                        SELECT_ROUNDS,
-                        port -> speed.pointSelects(port, connections));
-            }
+            speed.compareSelects("Text", "--db-ps-mode=disable");
+            speed.compareSelects("Prepared", "--db-ps-mode=auto");
+            new ProxySpeed(server, List.of(secure.port, threaded.port(), single.port()))
+                    .compareSelects("Prepared, TLS", "--mysql-ssl=on");
             speed.compare(
                     "MB a second in rows of 100 bytes",
                     STREAM_ROUNDS,
-                    port -> new Sample(Streams.read(server, port, 5_000_000, 100, 0), 0));
+                    port -> new Sample(Streams.read(server, port, 2_000_000, 100, 0), 0));
             speed.compare(
                     "MB a second in rows of 100 KB",
                     STREAM_ROUNDS,
-                    port -> new Sample(Streams.read(server, port, 10_000, 100_000, 0), 0));
-            proxy.requireAlive();
+                    port -> new Sample(Streams.read(server, port, 4_000, 100_000, 0), 0));
+            plain.requireAlive();
+            secure.requireAlive();
+        }
+    }
+
+    private void compareSelects(String title, String option) throws Exception {
+        for (int warmUp = 0; warmUp < 10; warmUp++) {
+            pointSelects(ports.get(0), warmUp % 2 == 0 ? 16 : 256, option);
+        }
+        for (int connections : List.of(1, 16, 256)) {
+            compare(
+                    title + ", connections: " + connections,
+                    SELECT_ROUNDS,
+                    port -> pointSelects(port, connections, option));
         }
     }
 
@@ -101,8 +122,9 @@ final class ProxySpeed {
         return Benchmarks.median(samples.stream().map(figure).toList());
     }
 
-    private Sample pointSelects(int port, int connections) throws IOException {
-        String report = sysbench(port, "--threads=" + connections + " --time=" + SECONDS + " --percentile=99 run");
+    private Sample pointSelects(int port, int connections, String option) throws IOException {
+        String report =
+                sysbench(port, option + " --threads=" + connections + " --time=" + SECONDS + " --percentile=99 run");
         Matcher result = RESULT.matcher(report);
         if (!result.find()) {
             throw new IllegalStateException("sysbench printed no result: " + report);

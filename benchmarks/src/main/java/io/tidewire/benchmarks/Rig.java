@@ -1,13 +1,13 @@
 package io.tidewire.benchmarks;
 
-import io.tidewire.cli.Main;
+import static java.util.Objects.requireNonNull;
+
 import io.tidewire.testkit.JavaProcess;
 import io.tidewire.testkit.Programs;
 import io.tidewire.testkit.Server;
 import io.tidewire.testkit.ServerKind;
 import io.tidewire.testkit.Servers;
 import java.io.IOException;
-import java.lang.management.ManagementFactory;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -63,15 +63,23 @@ final class Rig {
         }
     }
 
-    /** The tidewire command as a whole process, with the JVM options that this one has from the launcher. */
+    /** The tidewire command as users start it. */
+    static JavaProcess tidewire(List<String> jvmOptions, List<String> arguments) {
+        List<String> line = new ArrayList<>(
+                List.of(requireNonNull(System.getenv("LAUNCH_COMMAND"), "start it by ./tidewire benchmark")));
+        line.addAll(arguments);
+        return new JavaProcess(
+                line,
+                Map.of(
+                        "JAVA_OPTS",
+                        System.getenv().getOrDefault("JAVA_OPTS", "") + " " + String.join(" ", jvmOptions)));
+    }
+
     static JavaProcess replicate(Server source, String targetUrl, List<String> jvmOptions, String... more) {
-        List<String> options =
-                new ArrayList<>(ManagementFactory.getRuntimeMXBean().getInputArguments());
-        options.addAll(jvmOptions);
         List<String> arguments = new ArrayList<>(
                 List.of("replicate", "--source", source.url(), "--target", targetUrl, "--include", "bench"));
         arguments.addAll(List.of(more));
-        return new JavaProcess(options, Map.of(), Main.class, arguments);
+        return tidewire(jvmOptions, arguments);
     }
 
     static void catchUp(Server source, String targetUrl, String... jvmOptions) throws InterruptedException {

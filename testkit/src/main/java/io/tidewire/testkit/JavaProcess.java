@@ -22,12 +22,20 @@ public final class JavaProcess implements AutoCloseable {
     /** Starts the process. */
     public JavaProcess(
             List<String> jvmOptions, Map<String, String> environment, Class<?> main, List<String> arguments) {
+        this(commandLine(jvmOptions, main, arguments), environment);
+    }
+
+    private static List<String> commandLine(List<String> jvmOptions, Class<?> main, List<String> arguments) {
         List<String> line = new ArrayList<>();
         line.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
-
         line.addAll(jvmOptions);
         line.addAll(List.of("-cp", System.getProperty("java.class.path"), main.getName()));
         line.addAll(arguments);
+        return line;
+    }
+
+    /** Starts a command line, such as a launcher script that replaces itself with a JVM. */
+    public JavaProcess(List<String> line, Map<String, String> environment) {
         try {
             out = Files.createTempFile("tidewire-", ".out");
             err = Files.createTempFile("tidewire-", ".err");
