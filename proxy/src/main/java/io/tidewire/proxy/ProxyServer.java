@@ -56,9 +56,8 @@ public final class ProxyServer implements AutoCloseable {
         }
         Transport transport = Transport.choose();
         SessionManager sessionManager = new SessionManager(settings, transport, registry);
-        // With fewer event loops, each wake-up serves more sockets. The kernel does most of the work, and needs cores
-        // too.
-        int threads = Math.max(1, Runtime.getRuntime().availableProcessors() / 2);
+        // Sending is most of the work, and the kernel does it on the sender's thread.
+        int threads = Runtime.getRuntime().availableProcessors();
         EventLoopGroup loops = new MultiThreadIoEventLoopGroup(threads, transport.handlers());
         ChannelFuture bound = new ServerBootstrap()
                 .group(loops)
