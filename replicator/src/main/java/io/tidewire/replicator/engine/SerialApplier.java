@@ -39,14 +39,13 @@ import org.slf4j.LoggerFactory;
 final class SerialApplier {
     private static final Logger LOG = LoggerFactory.getLogger(SerialApplier.class);
 
-    private final ChangeSource source;
     private final Router router;
     private final Sink sink;
     private final StateStore store;
     private final TableStates tables;
     private final CopyRequests copies;
     private final SchemaTracker schemas;
-    private final Audit audit;
+    private final XaTransactions xa;
     private final TaskMetrics metrics;
     private final ChangeSource.Decoder decoder;
     private final TransactionParts parts;
@@ -63,13 +62,12 @@ final class SerialApplier {
             Audit audit,
             TaskMetrics metrics,
             Position checkpoint) {
-        this.source = source;
         this.sink = sink;
         this.store = store;
         this.tables = tables;
         this.copies = copies;
         this.schemas = schemas;
-        this.audit = audit;
+        xa = new XaTransactions(source, store, tables, copies, audit);
         this.metrics = metrics;
         this.checkpoint = checkpoint;
         router = source.router();
@@ -283,9 +281,9 @@ final class SerialApplier {
                 return decode(transaction.rows(), out);
             }
             case XA_COMMIT -> {
-                return commitPrepared(transaction.xid(), out);
+                return xa.commit(transaction.xid(), rows -> decode(rows, out));
             }
-            case XA_PREPARE -> storePrepared(transaction);
+            case XA_PREPARE -> xa.prepare(transaction);
             case XA_ROLLBACK -> store.preparedXa().remove(transaction.xid());
         }
         return Optional.empty();
@@ -293,28 +291,6 @@ final class SerialApplier {
 
     private Optional<Obstacle> decode(EventBuffer rows, Consumer<RowChange> out) {
         return decoder.decode(rows, out).map(Obstacle.class::cast);
-    }
-
-    private void storePrepared(Transaction prepare) {
-        store.preparedXa()
-                .put(
-                        prepare.xid(),
-                        prepare.rows(),
-                        prepare.statements().stream().anyMatch(SourceStatement::isStatementFormatWrite));
-    }
-
-    private Optional<Obstacle> commitPrepared(String xid, Consumer<RowChange> out) {
-        try (EventBuffer rows = new EventBuffer()) {
-            Optional<Boolean> hasStatements = store.preparedXa().read(xid, rows);
-            if (hasStatements.isEmpty()) {
-                return Optional.of(new Obstacle.UnknownXa());
-            }
-            store.preparedXa().remove(xid);
-            if (hasStatements.get()) {
-                audit.requestComparison("the source logged the XA transaction " + xid + " as statements, not as rows");
-            }
-            return decode(rows, out);
-        }
     }
 
     /** Runs {@code work} for one transaction, and retries it after resolving each obstacle that it reports. */
@@ -341,7 +317,7 @@ final class SerialApplier {
 
     private void remove(Obstacle obstacle, Transaction transaction) {
         if (obstacle instanceof Obstacle.UnknownXa) {
-            fetchPrepared(transaction);
+            xa.fetchPrepared(transaction);
         } else if (!(obstacle instanceof Recopy recopy)) {
             throw new StopException(StopCode.VALUE_CHANGED, "the target has changed a value of this transaction.");
         } else if (!copyAgain(recopy)) {
@@ -374,24 +350,5 @@ final class SerialApplier {
                 .toList();
         copies.add(new Recopy(followed, recopy.reason()));
         return !followed.isEmpty();
-    }
-
-    private void fetchPrepared(Transaction commit) {
-        store.allowLongIdle(true);
-        Optional<Transaction> prepare = source.prepareOf(commit);
-        store.allowLongIdle(false);
-        if (prepare.isEmpty()) {
-            copies.add(new Recopy(
-                    List.copyOf(tables.owned()),
-                    "the XA transaction " + commit.xid()
-                            + " may have changed it, and was prepared in a binlog that is gone"));
-            store.transact(() -> store.preparedXa().put(commit.xid(), new EventBuffer(), false));
-            return;
-        }
-        try {
-            store.transact(() -> storePrepared(prepare.get()));
-        } finally {
-            prepare.get().rows().close();
-        }
     }
 }

@@ -22,8 +22,6 @@ import io.tidewire.replicator.support.Stopwatch;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.sql.Connection;
-import java.sql.DriverManager;
-import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
@@ -33,7 +31,6 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Properties;
 import java.util.UUID;
 import java.util.function.Consumer;
 import java.util.stream.IntStream;
@@ -88,7 +85,7 @@ public final class Session implements Queries, AutoCloseable {
         connection = HostChoice.connect(url.addresses(), host -> {
             address = host;
             peer = "the " + role + " " + host;
-            return call(() -> DriverManager.getConnection("jdbc:mysql://" + host + "/", properties(url)));
+            return call(() -> Jdbc.connect(host, url));
         });
         try {
             id = call(() -> connection.unwrap(JdbcConnection.class).getSession().getThreadId());
@@ -102,26 +99,6 @@ public final class Session implements Queries, AutoCloseable {
             throw e;
         }
         phase = "reading its settings";
-    }
-
-    private static Properties properties(ServerUrl url) {
-        Properties properties = new Properties();
-        properties.putAll(Map.of(
-                "user", url.user(),
-                "password", url.password(),
-                "connectTimeout", String.valueOf(LOGIN_TIMEOUT_MILLIS),
-                "socketTimeout", String.valueOf(LOGIN_TIMEOUT_MILLIS),
-                "allowPublicKeyRetrieval", "true",
-                "allowMultiQueries", "true"));
-        properties.putAll(Map.of(
-                "characterEncoding", "UTF-8",
-                "connectionTimeZone", "UTC",
-                "jdbcCompliantTruncation", "false",
-                "netTimeoutForStreamingResults", "0",
-                // The driver reads sql_mode once, to learn how to escape parameters.
-                "sessionVariables", "sql_mode=''"));
-        properties.putAll(DriverSockets.properties(url.tls()));
-        return properties;
     }
 
     /** Sets session variables to SQL values that {@link #restoreSettings} returns to. Skips variables that the server lacks. */
@@ -230,8 +207,8 @@ public final class Session implements Queries, AutoCloseable {
     public List<ResultRow> query(String sql, Object... parameters) {
         return call(() -> {
             List<ResultRow> rows = new ArrayList<>();
-            try (Statement statement = run(sql, parameters)) {
-                read(statement.getResultSet(), rows::add);
+            try (Statement statement = Jdbc.run(connection, sql, parameters)) {
+                Jdbc.read(statement.getResultSet(), rows::add);
             }
             return rows;
         });
@@ -246,13 +223,13 @@ public final class Session implements Queries, AutoCloseable {
     public List<Map<String, String>> queryByName(String sql, Object... parameters) {
         return call(() -> {
             List<Map<String, String>> rows = new ArrayList<>();
-            try (Statement statement = run(sql, parameters)) {
+            try (Statement statement = Jdbc.run(connection, sql, parameters)) {
                 ResultSet result = statement.getResultSet();
                 List<String> names = new ArrayList<>();
                 for (int i = 1; i <= result.getMetaData().getColumnCount(); i++) {
                     names.add(result.getMetaData().getColumnLabel(i));
                 }
-                read(
+                Jdbc.read(
                         result,
                         row -> rows.add(
                                 IntStream.range(0, names.size()).boxed().collect(toMap(names::get, row::text))));
@@ -264,25 +241,10 @@ public final class Session implements Queries, AutoCloseable {
     /** Runs a statement, and gives the number of rows that it found. */
     public long execute(String sql, Object... parameters) {
         return call(() -> {
-            try (Statement statement = run(sql, parameters)) {
+            try (Statement statement = Jdbc.run(connection, sql, parameters)) {
                 return statement.getLargeUpdateCount();
             }
         });
-    }
-
-    private Statement run(String sql, Object[] parameters) throws SQLException {
-        if (parameters.length == 0) {
-            Statement statement = connection.createStatement();
-            statement.setEscapeProcessing(false);
-            statement.execute(sql);
-            return statement;
-        }
-        PreparedStatement statement = connection.prepareStatement(sql);
-        for (int i = 0; i < parameters.length; i++) {
-            statement.setObject(i + 1, parameters[i]);
-        }
-        statement.execute();
-        return statement;
     }
 
     /** Streams a query's rows to {@code consumer} as they arrive. If the consumer fails, the session cannot be used again. */
@@ -292,21 +254,10 @@ public final class Session implements Queries, AutoCloseable {
             Statement statement = connection.createStatement();
             statement.setEscapeProcessing(false);
             statement.setFetchSize(Integer.MIN_VALUE);
-            read(statement.executeQuery(sql), consumer);
+            Jdbc.read(statement.executeQuery(sql), consumer);
             statement.close();
             return true;
         });
-    }
-
-    private static void read(ResultSet result, Consumer<ResultRow> consumer) throws SQLException {
-        int width = result.getMetaData().getColumnCount();
-        while (result.next()) {
-            byte[][] cells = new byte[width][];
-            for (int i = 0; i < width; i++) {
-                cells[i] = result.getBytes(i + 1);
-            }
-            consumer.accept(new ResultRow(cells));
-        }
     }
 
     /** Runs statements that return no rows, as a {@link RawQuery}. */

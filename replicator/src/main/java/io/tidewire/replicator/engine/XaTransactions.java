@@ -1,0 +1,61 @@
+package io.tidewire.replicator.engine;
+
+import io.tidewire.replicator.engine.table.CopyRequests;
+import io.tidewire.replicator.engine.table.TableStates;
+import io.tidewire.replicator.model.api.Audit;
+import io.tidewire.replicator.model.api.ChangeSource;
+import io.tidewire.replicator.model.api.StateStore;
+import io.tidewire.replicator.model.change.Obstacle;
+import io.tidewire.replicator.model.change.Recopy;
+import io.tidewire.replicator.model.change.SourceStatement;
+import io.tidewire.replicator.model.change.Transaction;
+import io.tidewire.replicator.support.EventBuffer;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Function;
+
+/** Keeps the rows of a prepared XA transaction in the state store until the source commits it. */
+record XaTransactions(ChangeSource source, StateStore store, TableStates tables, CopyRequests copies, Audit audit) {
+
+    void prepare(Transaction prepare) {
+        store.preparedXa()
+                .put(
+                        prepare.xid(),
+                        prepare.rows(),
+                        prepare.statements().stream().anyMatch(SourceStatement::isStatementFormatWrite));
+    }
+
+    Optional<Obstacle> commit(String xid, Function<EventBuffer, Optional<Obstacle>> write) {
+        try (EventBuffer rows = new EventBuffer()) {
+            Optional<Boolean> hasStatements = store.preparedXa().read(xid, rows);
+            if (hasStatements.isEmpty()) {
+                return Optional.of(new Obstacle.UnknownXa());
+            }
+            store.preparedXa().remove(xid);
+            if (hasStatements.get()) {
+                audit.requestComparison("the source logged the XA transaction " + xid + " as statements, not as rows");
+            }
+            return write.apply(rows);
+        }
+    }
+
+    /** Looks in the earlier binlog for a transaction that was prepared before the task began. */
+    void fetchPrepared(Transaction commit) {
+        store.allowLongIdle(true);
+        Optional<Transaction> prepare = source.prepareOf(commit);
+        store.allowLongIdle(false);
+        if (prepare.isEmpty()) {
+            copies.add(new Recopy(
+                    List.copyOf(tables.owned()),
+                    "the XA transaction " + commit.xid()
+                            + " may have changed it, and was prepared in a binlog that is gone"));
+            store.transact(() -> store.preparedXa().put(commit.xid(), new EventBuffer(), false));
+            return;
+        }
+        try {
+            store.transact(() -> prepare(prepare.get()));
+        } finally {
+            prepare.get().rows().close();
+        }
+    }
+}
