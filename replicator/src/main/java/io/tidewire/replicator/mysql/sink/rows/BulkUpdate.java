@@ -39,8 +39,9 @@ record BulkUpdate(TargetTable table, BitSet columns, BitSet varying, List<Row> r
         columns.stream()
                 .filter(column -> !rows.stream().allMatch(row -> row.agrees(rows.get(0), column)))
                 .forEach(varying::set);
-        return IntegerKeys.of(table, rows)
-                .filter(keys -> varying.isEmpty() || keys.span() <= (long) MOST_ENTRIES_A_ROW * rows.size())
+        return IntegerKeys.of(table, List.of(rows.get(0), rows.get(rows.size() - 1)))
+                .filter(ends -> varying.isEmpty() || ends.span() <= (long) MOST_ENTRIES_A_ROW * rows.size())
+                .flatMap(ends -> IntegerKeys.of(table, rows))
                 .map(keys -> new BulkUpdate(table, columns, varying, rows, keys));
     }
 

@@ -84,7 +84,10 @@ final class BinlogConnection implements AutoCloseable {
             phase = "registering as a replica";
             register(serverId);
             channel.write(dumpRequest(source.flavor(), serverId, from));
-            packets = new Packets(channel.getInputStream(), BUFFER_BYTES, beforeWaiting);
+            packets = new Packets(channel.getInputStream(), BUFFER_BYTES, () -> {
+                beforeWaiting.run();
+                sinceAsked.restart();
+            });
             phase = "reading the binlog";
             timeoutMillis = READ_TIMEOUT_MILLIS;
             socket.setSoTimeout(timeoutMillis);
@@ -163,7 +166,6 @@ final class BinlogConnection implements AutoCloseable {
 
     /** The next event, with its checksum if it has one. Its bytes are valid until the next call. */
     Event next() {
-        sinceAsked.restart();
         try {
             Bytes packet = packets.next();
             int marker = packet.u8();

@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.tidewire.replicator.model.change.Row;
 import io.tidewire.replicator.mysql.flavor.TestFlavors;
 import io.tidewire.replicator.mysql.sink.table.TargetTable;
+import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.HashSet;
 import java.util.List;
@@ -31,6 +32,39 @@ class CompactorTest {
     void usesEveryKindOfOperation() {
         assertThat(run(Workload.Shape.PRIMARY_KEY, Workload.Images.FULL))
                 .containsExactlyInAnyOrder("insert", "delete", "delete nothing", "update", "upsert", "narrow upsert");
+    }
+
+    /** Rows differ in which columns change, and the further apart their keys are, the fewer share an UPDATE. */
+    @Test
+    void updatesManyRowsAtOnce() {
+        TargetTable table = Workload.Shape.PRIMARY_KEY.table();
+        Set<String> operations = new HashSet<>();
+        for (int seed = 0; seed < 12; seed++) {
+            Random random = new Random(seed);
+            List<List<String>> before = new ArrayList<>();
+            List<List<String>> after = new ArrayList<>();
+            for (int id = -3; before.size() < 700; id += 1 + random.nextInt(1 + seed)) {
+                before.add(List.of(String.valueOf(id), "0", "b", "c"));
+                after.add(List.of(
+                        String.valueOf(id),
+                        String.valueOf(1 + random.nextInt(1 + seed % 3)),
+                        random.nextInt(9) == 0 ? ModelTable.NULL : "b",
+                        "c"));
+            }
+            ModelTable target = new ModelTable(table, TestFlavors.named("tidb"), before);
+            Compactor compactor = new NetChanges(table, target, 2_000 << seed % 4, () -> 3);
+            for (int i = 0; i < before.size(); i++) {
+                compactor.add(new RowWrite(
+                        table,
+                        Workload.image(before.get(i), any -> true),
+                        Workload.image(after.get(i), any -> true),
+                        false));
+            }
+            compactor.release();
+            assertThat(Set.copyOf(target.rows())).as("seed %d", seed).isEqualTo(Set.copyOf(after));
+            operations.addAll(target.operations());
+        }
+        assertThat(operations).contains("bulk update", "narrow upsert");
     }
 
     @Test
