@@ -7,6 +7,7 @@ import io.tidewire.testkit.Server;
 import io.tidewire.testkit.ServerKind;
 import io.tidewire.testkit.Servers;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
@@ -22,10 +23,10 @@ import java.util.stream.IntStream;
  */
 final class ProxySpeed {
     /** Single turns differ by a tenth and more, so the point selects take many short ones. */
-    private static final int SELECT_ROUNDS = 15;
+    private static final int SELECT_ROUNDS = 9;
 
     private static final int STREAM_ROUNDS = 7;
-    private static final int SECONDS = 1;
+    private static final int SECONDS = 2;
     private static final Pattern RESULT =
             Pattern.compile("(?s)queries: +\\d+ +\\(([\\d.]+) per sec.*99th percentile: +([\\d.]+)");
 
@@ -46,10 +47,15 @@ final class ProxySpeed {
 
     static void run() throws Exception {
         Certificates own = Certificates.LOOPBACK;
+        // sysbench looks for these names in its working folder.
+        Files.copy(own.certificate(), own.key().resolveSibling("cacert.pem"));
+        Files.copy(own.certificate(), own.key().resolveSibling("client-cert.pem"));
+        Files.copy(own.key(), own.key().resolveSibling("client-key.pem"));
         try (Server server = Servers.start(
                         ServerKind.MARIADB,
                         "UTC",
                         "--max-connections=1000",
+                        "--ssl-ca=" + own.certificate(),
                         "--ssl-cert=" + own.certificate(),
                         "--ssl-key=" + own.key());
                 ProxyProcess plain = new ProxyProcess(server, List.of());
@@ -134,8 +140,10 @@ final class ProxySpeed {
 
     private String sysbench(int port, String more) throws IOException {
         return Programs.run(new ProcessBuilder(
-                ("sysbench oltp_point_select --table-size=100000 --mysql-host=127.0.0.1 --mysql-user=root"
-                                + " --mysql-password=" + server.password() + " --mysql-port=" + port + " " + more)
-                        .split(" ")));
+                        ("sysbench oltp_point_select --table-size=100000 --mysql-host=127.0.0.1 --mysql-user=root"
+                                        + " --mysql-password=" + server.password() + " --mysql-port=" + port + " "
+                                        + more)
+                                .split(" "))
+                .directory(Certificates.LOOPBACK.key().resolveSibling(".").toFile()));
     }
 }
