@@ -8,7 +8,9 @@ import io.tidewire.e2e.support.Log;
 import io.tidewire.e2e.support.Meddler;
 import io.tidewire.e2e.support.Route;
 import io.tidewire.e2e.support.Task;
+import io.tidewire.testkit.JavaProcess;
 import java.util.List;
+import java.util.Random;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.stream.IntStream;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -101,6 +103,51 @@ class PassingDdlTest {
             task.catchUp();
             assertThat(log.text()).doesNotContain("has rolled back");
             assertThat(log.copies()).isEmpty();
+            task.assertEqual();
+        }
+    }
+
+    /** Each kill comes at a DDL that rows may have passed. The padding makes a backlog worth the writers. -Dkills=N sets how many. */
+    @ParameterizedTest
+    @EnumSource(names = {"MARIADB_TO_MARIADB", "MARIADB_TO_TIDB"})
+    void killsAmongPassedDdlRepeatNoRow(Route route) throws Exception {
+        try (Task task = route.newDirectTask()) {
+            task.onSource(IntStream.range(0, 12)
+                    .mapToObj(table -> "CREATE TABLE t" + table + " (n INT, pad VARCHAR(900) DEFAULT '"
+                            + "x".repeat(900) + "', KEY (n));\n")
+                    .collect(joining()));
+            task.catchUp();
+            Random random = new Random(route.ordinal());
+            int killsAhead = 0;
+            for (int kill = 0; kill < Integer.getInteger("kills", 3) || (killsAhead == 0 && kill < 30); kill++) {
+                StringBuilder backlog = new StringBuilder();
+                for (int n = 1; n <= 500; n++) {
+                    String table = "t" + random.nextInt(12);
+                    backlog.append(
+                                    n % 110 == 0
+                                            ? "ALTER TABLE " + table + " ADD c" + kill + "_" + n + " INT"
+                                            : n % 5 == 0
+                                                    ? "UPDATE " + table + " SET n = n + 1 WHERE n = "
+                                                            + random.nextInt(20) + " LIMIT 1"
+                                                    : "INSERT INTO " + table + " (n) VALUES (" + random.nextInt(20)
+                                                            + ")")
+                            .append(";\n");
+                }
+                task.onSource(backlog.toString());
+                try (JavaProcess replicator = task.follow()) {
+                    while (replicator.alive() && !replicator.err().contains("Applying at")) {
+                        Thread.sleep(5);
+                    }
+                    Thread.sleep(random.nextInt(30));
+                    assertThat(replicator.alive()).as(replicator::err).isTrue();
+                }
+                killsAhead += Integer.signum(Integer.parseInt(
+                        task.targetValue("SELECT COUNT(*) FROM tidewire.lane l JOIN tidewire.progress p USING (task)"
+                                + " WHERE task = '@' AND done <> '' AND l.binlog_offset > p.binlog_offset")));
+                task.catchUp();
+            }
+            assertThat(killsAhead).as("kills with rows beyond the checkpoint").isPositive();
+            System.out.println(route + ": " + killsAhead + " kills left rows beyond the checkpoint");
             task.assertEqual();
         }
     }
