@@ -109,6 +109,12 @@ class LoginTest {
     }
 
     @Test
+    void aKeyOfAnotherCertificateIsRefusedAtTheStart() {
+        assertThatThrownBy(() -> Tls.serving(Certificates.LOOPBACK.certificate(), Certificates.STRANGER.key()))
+                .hasMessageContaining("does not belong to the first certificate");
+    }
+
+    @Test
     void noLoginIsSentToABackendWithAnUntrustedOrMismatchedCertificate() throws Exception {
         assumeLocal(ServerKind.MARIADB);
         try (ProxyFixture fixture =
