@@ -170,8 +170,7 @@ class ServerLookupTest {
         start(kind);
         elsewhere("app", "ALTER TABLE t ADD UNIQUE (k)", 1);
         RawClient retrying = fixture.client().send("ALTER TABLE t ADD UNIQUE (k)");
-        log.await(FOUND, 1);
-        Thread.sleep(100);
+        awaitWatching();
         fixture.unblockDdl();
         assertThat(retrying.outcome()).startsWith("1062");
     }
@@ -184,7 +183,7 @@ class ServerLookupTest {
         RawClient retrying = fixture.client();
         retrying.run("SET autocommit = 0");
         retrying.send("SET @a = 5; " + ADD_INDEX);
-        log.await(FOUND, 1);
+        awaitWatching();
         fixture.unblockDdl();
         assertThat(retrying.outcome()).isEqualTo("ok 0, ok 0");
         assertThat(retrying.value("SELECT @a")).isEqualTo("5");
@@ -241,7 +240,7 @@ TIDB    | app   | ALTER TABLE t ADD INDEX (k) /*T! COMMENT 'x' */
         String swap = "RENAME TABLE t TO x, u TO t, x TO u";
         elsewhere("app", swap, 1);
         RawClient retrying = fixture.client().send(swap);
-        log.await(FOUND, 1);
+        awaitWatching();
         fixture.unblockDdl();
         assertThat(retrying.outcome()).startsWith("1105").contains("does not show whether it took effect");
         assertThat(fixture.server.value("SELECT COUNT(*) FROM " + fixture.database + ".u"))
@@ -274,5 +273,11 @@ TIDB    | app   | ALTER TABLE t ADD INDEX (k) /*T! COMMENT 'x' */
         fixture.unblockDdl();
         assertThat(original.outcome()).isEqualTo("ok 0");
         assertThat(fixture.indexes("t")).isEqualTo(1);
+    }
+
+    /** A DDL that ends before the proxy has read its tables' definitions cannot be judged. */
+    private void awaitWatching() throws Exception {
+        log.await(FOUND, 1);
+        fixture.awaitRunning("%SLEEP(0.2)%", 1);
     }
 }
