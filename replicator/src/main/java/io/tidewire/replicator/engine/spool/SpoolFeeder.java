@@ -120,7 +120,7 @@ public final class SpoolFeeder implements AutoCloseable {
         return new StopException(
                 StopCode.LOCAL_DISK,
                 "The spool cannot be kept in " + settings.folder() + " (" + error
-                        + "). Free some space, or name another folder with --spool-dir.",
+                        + "). Free some space or make it writable, or name another folder with --spool-dir.",
                 error);
     }
 
