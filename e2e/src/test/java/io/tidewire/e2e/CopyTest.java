@@ -1,6 +1,7 @@
 package io.tidewire.e2e;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.tidewire.e2e.support.Bank;
 import io.tidewire.e2e.support.Load;
@@ -267,6 +268,20 @@ FROM seq_0_to_2 a, seq_0_to_4 b, seq_0_to_4 c;
             task.catchUp();
             assertThat(task.target.rows("SHOW TABLE " + task.database + ".t REGIONS"))
                     .anyMatch(region -> region.get(1).endsWith("_r_124001"));
+            task.assertEqual();
+        }
+    }
+
+    @ParameterizedTest
+    @CsvSource({"MARIADB_TO_MARIADB", "MARIADB_TO_TIDB"})
+    void aRowThatSomeoneElseHasWrittenDoesNotPassForTheSourcesRow(Route route) throws Exception {
+        try (Task task = route.newTask()) {
+            task.onSource(
+                    "CREATE TABLE t (id INT PRIMARY KEY, v CHAR(32)) SELECT seq id, MD5(seq) v FROM seq_1_to_9000;");
+            interrupt(task);
+            task.onTarget("INSERT INTO t VALUES (8999, 'by hand');");
+            assertThatThrownBy(task::catchUp).hasMessageContaining("row (id=8999) differs");
+            task.catchUp();
             task.assertEqual();
         }
     }

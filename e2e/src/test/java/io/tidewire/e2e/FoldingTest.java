@@ -177,4 +177,19 @@ class FoldingTest {
             assertThat(sql).contains("`whole` WHERE `id` BETWEEN 5 AND 150", "`gap` WHERE `id` IN");
         }
     }
+
+    @ParameterizedTest
+    @EnumSource(names = {"MARIADB_TO_TIDB", "MYSQL_TO_TIDB"})
+    void generatedColumnsAreCheckedTogether(Route route) throws Exception {
+        try (Task task = route.newTask()) {
+            task.onSource(
+                    "CREATE TABLE t (id INT PRIMARY KEY, v INT, g BIGINT AS (v + 1) STORED, w VARCHAR(20) AS (CONCAT('é', v)) VIRTUAL);");
+            task.catchUp();
+            String sql = sqlFor(task, "INSERT INTO t (id, v) VALUES (0, NULL)" + rows(200, ", (#, #)") + ";");
+            assertThat(count(sql, "`[^`]*`.`t`")).isLessThan(20);
+            sql = sqlFor(task, "UPDATE t SET v = v + 1;\nDELETE FROM t WHERE id % 3 = 0;");
+            assertThat(count(sql, "`[^`]*`.`t`")).isLessThan(20);
+            assertThat(count(sql, "SELECT COUNT\\(\\*\\) FROM `[^`]*`.`t`")).isPositive();
+        }
+    }
 }

@@ -1,6 +1,9 @@
 package io.tidewire.replicator.mysql.sink.rows;
 
+import static java.util.Objects.requireNonNullElse;
+
 import io.tidewire.replicator.model.change.Obstacle;
+import io.tidewire.replicator.model.change.Row;
 import io.tidewire.replicator.mysql.client.Session;
 import io.tidewire.replicator.mysql.flavor.Quirk;
 import io.tidewire.replicator.mysql.sink.table.TargetTable;
@@ -64,7 +67,7 @@ public final class BatchWriter implements RowWrite.Writer {
         TargetTable table = change.table();
         if (mode == Mode.ROW_BY_ROW
                 || change.size() > statementBytes
-                || table.hasDoubtfulColumns()
+                || (table.hasDoubtfulColumns() && !canConfirmTogether(change))
                 || table.isSequence()) {
             send();
             if (batch.obstacle().isEmpty()) {
@@ -80,6 +83,19 @@ public final class BatchWriter implements RowWrite.Writer {
                 release();
             }
         }
+    }
+
+    /** Whether {@link NetChanges} is certain to take the change, and so to check its generated columns with those of other rows. */
+    private static boolean canConfirmTogether(RowWrite change) {
+        TargetTable table = change.table();
+        Row after = change.after();
+        return !table.isCopying()
+                && !table.missesRows()
+                && !change.mayBeGone()
+                && table.key().stream()
+                        .noneMatch(column -> table.columns().get(column).generated())
+                && table.identifies(requireNonNullElse(change.before(), after))
+                && (after == null || table.isFullImage(after));
     }
 
     private boolean bufferDeletes(CascadePlan.Effect effect) {

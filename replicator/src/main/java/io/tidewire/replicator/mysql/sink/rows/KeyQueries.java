@@ -94,16 +94,21 @@ record KeyQueries(Session session, StatementBatch batch, Consumer<TargetTable> f
         if (hasGivenUp()) {
             return Set.of();
         }
-        String list = columns.stream()
-                .map(table.columns()::get)
-                .map(column -> column.family() == Family.TEXT ? bytes(column, "") : column.exactly())
-                .collect(joining(", "));
-        List<ResultRow> rows = session.query("SELECT DISTINCT " + list + " FROM "
-                + table.storage().quoted() + " t WHERE " + condition + " LIMIT " + (MAX_VALUES + 1));
+        List<ResultRow> rows = select(table, columns, condition);
         checkValueLimit(cascade, rows.size());
         return rows.stream()
                 .flatMap(row -> KeyValue.of(row.cells()).stream())
                 .collect(toCollection(LinkedHashSet::new));
+    }
+
+    /** The distinct values of some columns in the rows that meet a condition, up to one more than {@link #MAX_VALUES}. */
+    List<ResultRow> select(TargetTable table, List<Integer> columns, String condition) {
+        String list = columns.stream()
+                .map(table.columns()::get)
+                .map(column -> column.family() == Family.TEXT ? bytes(column, "") : column.exactly())
+                .collect(joining(", "));
+        return session.query("SELECT DISTINCT " + list + " FROM "
+                + table.storage().quoted() + " t WHERE " + condition + " LIMIT " + (MAX_VALUES + 1));
     }
 
     /** Gives up on a cascade that holds too many values. */

@@ -9,6 +9,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.IntSupplier;
@@ -170,6 +171,15 @@ final class NetChanges implements Compactor {
         overwrites.release((columns, sameColumns) ->
                 inChunks(sameColumns, ROWS_PER_INSERT, rows -> operations.overwrite(table, columns, rows)));
         inChunks(inserts, ROWS_PER_INSERT, rows -> operations.insert(table, rows));
+        if (table.hasDoubtfulColumns()) {
+            inChunks(
+                    sorted.stream()
+                            .map(net -> net.last)
+                            .filter(Objects::nonNull)
+                            .toList(),
+                    RowStatements.ROWS_PER_CHECK,
+                    rows -> operations.confirmComputed(table, rows));
+        }
     }
 
     private void inChunks(List<Row> rows, int most, Consumer<List<Row>> statement) {

@@ -30,6 +30,9 @@ interface RowOperations {
     /** Sets the columns that {@code after} has, in the one row that {@code before} matches. */
     void update(TargetTable table, Row before, Row after);
 
+    /** Checks that the target has computed the source's values for the generated columns of these rows, which it has stored. */
+    void confirmComputed(TargetTable table, List<Row> rows);
+
     /** Applies one change by itself. */
     void change(RowWrite change);
 }

@@ -2,6 +2,7 @@ package io.tidewire.replicator.mysql.sink.rows;
 
 import static java.util.Objects.requireNonNull;
 
+import io.tidewire.replicator.model.change.Obstacle;
 import io.tidewire.replicator.model.change.Recopy;
 import io.tidewire.replicator.model.change.Row;
 import io.tidewire.replicator.model.schema.Column;
@@ -23,6 +24,9 @@ import java.util.stream.IntStream;
 
 /** Writes the SQL statements that change rows into a {@link StatementBatch}. */
 final class RowStatements implements RowOperations {
+    /** The server tries each row's condition on each row that it finds. */
+    static final int ROWS_PER_CHECK = 50;
+
     private static final byte[] INVALID_ENUM = {'0'};
 
     /** The most room that is made for a statement beforehand, which spares the buffer from growing step by step. */
@@ -190,6 +194,32 @@ final class RowStatements implements RowOperations {
     @Override
     public void deleteEqual(TargetTable table, List<Row> rows) {
         new EqualRows(session, batch, table).delete(rows).forEach(row -> delete(table, row));
+    }
+
+    @Override
+    public void confirmComputed(TargetTable table, List<Row> rows) {
+        List<Row> computed = rows.stream()
+                .map(row -> row.only(IntStream.range(0, table.columns().size())
+                        .filter(i -> table.key().contains(i) || (table.isDoubtful(i) && row.knows(i)))
+                        .boxed()
+                        .toList()))
+                .toList();
+        batch.flush();
+        if (batch.obstacle().isEmpty() && !hasAll(table, computed)) {
+            batch.giveUp(new Obstacle.Mismatch());
+        }
+    }
+
+    /** Whether the table has each of some rows, which have different keys, with exactly the values that their images know. */
+    boolean hasAll(TargetTable table, List<Row> rows) {
+        SqlBuffer sql = new SqlBuffer().add("SELECT COUNT(*) FROM ").add(table.quotedName());
+        String separator = " WHERE (";
+        for (Row row : rows) {
+            matchAll(sql.add(separator), table, row);
+            separator = ")OR(";
+        }
+        sql.add(')');
+        return session.count(sql.bytes(), sql.length()) == rows.size();
     }
 
     @Override

@@ -14,7 +14,10 @@ import io.tidewire.replicator.mysql.sink.mapping.TargetLimits;
 import io.tidewire.replicator.mysql.sink.table.TargetTable;
 import io.tidewire.replicator.stop.StopCode;
 import java.util.Arrays;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.StringJoiner;
 import java.util.function.Consumer;
@@ -56,9 +59,10 @@ public final class RowWriter {
 
     /**
      * Like {@link #insert}, for a table that is being copied in key ranges. It may have some of the rows already, from the binlog or
-     * from an earlier try, and those are up to date. A row that conflicts with any other row stops the task.
+     * from an earlier try. Those are up to date unless someone else has written them, so they are checked. A row that conflicts with any other row stops the task.
      */
     public boolean insertMissing(TargetTable table, List<Row> rows) {
+        List<Row> present = present(table, rows);
         StatementBatch batch = new StatementBatch(session);
         boolean mayDiffer = run(batch, table, rows.get(0), null, rows.get(0).size(), statements -> {
             statements.insertMissing(table, rows);
@@ -67,14 +71,44 @@ public final class RowWriter {
                 batch.expectWarning();
             }
         });
-        if (batch.affectedRows() < rows.size() && countKeys(table, rows) < rows.size()) {
+        if (batch.affectedRows() + present.size() == rows.size()) {
+            return mayDiffer || !hasAll(table, present);
+        }
+        if (countKeys(table, rows) < rows.size()) {
             // Without IGNORE, the server says what is wrong with the row.
             rows.stream()
                     .filter(row -> countKeys(table, List.of(row)) == 0)
                     .forEach(row -> insert(table, List.of(row)));
-            return true;
         }
-        return mayDiffer;
+        return true;
+    }
+
+    /** The rows whose keys the table has already. */
+    private List<Row> present(TargetTable table, List<Row> rows) {
+        KeyQueries queries = new KeyQueries(session, new StatementBatch(session), none -> {});
+        Map<KeyValue, Row> byKey = new LinkedHashMap<>();
+        rows.forEach(row -> KeyValue.of(row, table.key()).ifPresent(key -> byKey.put(key, row)));
+        return queries.conditions(table, table.key(), byKey.keySet(), false).stream()
+                .flatMap(condition -> queries.select(table, table.key(), condition).stream())
+                .flatMap(found -> KeyValue.of(found.cells()).stream())
+                .distinct()
+                .map(byKey::get)
+                .filter(Objects::nonNull)
+                .toList();
+    }
+
+    private boolean hasAll(TargetTable table, List<Row> rows) {
+        for (int start = 0; start < rows.size(); start += RowStatements.ROWS_PER_CHECK) {
+            List<Row> some = rows.subList(start, Math.min(rows.size(), start + RowStatements.ROWS_PER_CHECK));
+            boolean equal = statements(
+                            new StatementBatch(session), table, some.get(0).size())
+                    .hasAll(table, some);
+            dropVariables();
+            if (!equal) {
+                return false;
+            }
+        }
+        return true;
     }
 
     /** How many of the rows' keys the table has with exactly the same bytes. */

@@ -113,6 +113,11 @@ final class ModelTable implements RowOperations {
     }
 
     @Override
+    public void confirmComputed(TargetTable in, List<Row> images) {
+        images.forEach(image -> assertThat(rows).anyMatch(row -> hasKey(row, image)));
+    }
+
+    @Override
     public void change(RowWrite change) {
         Row before = change.before();
         Row after = change.after();
