@@ -125,7 +125,9 @@ public final class Conflicts {
             if (!row.has(column)) {
                 return false;
             }
-            hash = (Long.rotateLeft(hash, 23) ^ Arrays.hashCode((byte[]) row.get(column))) * 0x100000001B3L;
+            // A text column can hold the source's JSON, which is not bytes. Leaving it out only adds conflicts.
+            int value = row.get(column) instanceof byte[] bytes ? Arrays.hashCode(bytes) : 0;
+            hash = (Long.rotateLeft(hash, 23) ^ value) * 0x100000001B3L;
         }
         out.accept(hash);
         return true;

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatCode;
 
+import io.tidewire.replicator.model.change.Json;
 import io.tidewire.replicator.model.change.Row;
 import io.tidewire.replicator.model.change.Transaction;
 import io.tidewire.replicator.mysql.flavor.Flavor;
@@ -178,5 +179,16 @@ class ConflictGroupsTest {
                 Set.of(),
                 Transaction.Ending.COMMIT,
                 "");
+    }
+
+    @Test
+    void aRowWithoutAKeyMayHoldJsonInAColumnOfAnotherType() {
+        TargetTable table = Workload.Shape.KEYLESS_WITH_INDEX.table();
+        Row row = Workload.image(List.of("1", "1"), column -> true);
+        row.replace(1, new Json.Scalar(Json.Type.INTEGER, "1"));
+        List<Long> hashes = new ArrayList<>();
+        assertThat(new Conflicts(table, false).keys(new RowWrite(table, row, row, false), hashes::add))
+                .isTrue();
+        assertThat(hashes).hasSize(2).containsOnly(hashes.get(0));
     }
 }
