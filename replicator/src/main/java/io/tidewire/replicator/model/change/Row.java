@@ -115,6 +115,15 @@ public final class Row {
         return present.get(column);
     }
 
+    public boolean hasAll(List<Integer> some) {
+        for (int column : some) {
+            if (!has(column)) {
+                return false;
+            }
+        }
+        return true;
+    }
+
     /** Whether the image has the column's full value. False if the column is absent, or has only partial JSON updates. */
     public boolean knows(int column) {
         return has(column) && !(decoded(column) instanceof JsonEdits);

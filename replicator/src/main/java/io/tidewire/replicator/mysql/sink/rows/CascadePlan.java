@@ -92,7 +92,7 @@ final class CascadePlan {
         List<KeyValue> toRead = new ArrayList<>();
         for (RowWrite change : changes) {
             Row before = requireNonNull(change.before());
-            if (cascade.parentColumns().stream().allMatch(before::has)) {
+            if (before.hasAll(cascade.parentColumns())) {
                 KeyValue.of(before, cascade.parentColumns()).ifPresent(old::add);
             } else if (root.identifies(before) && !root.isCopying() && KeyQueries.canFind(root, root.key())) {
                 KeyValue.of(before, root.key()).ifPresent(toRead::add);

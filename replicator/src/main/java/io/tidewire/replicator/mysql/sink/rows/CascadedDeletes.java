@@ -34,7 +34,7 @@ final class CascadedDeletes {
     /** Whether a cascade after {@code time} has reached a row with these values. An image that lacks a key's columns is not reached. */
     boolean reachedAfter(Row row, long time) {
         for (Map.Entry<List<Integer>, Map<KeyValue, Long>> key : byColumns.entrySet()) {
-            Long reached = hasAll(row, key.getKey())
+            Long reached = row.hasAll(key.getKey())
                     ? key.getValue().get(KeyValue.of(row, key.getKey()).orElse(null))
                     : null;
             if (reached != null && reached > time) {
@@ -47,20 +47,11 @@ final class CascadedDeletes {
     /** Whether a stored row with this image is certain to outlast the deletes. */
     boolean spare(Row row) {
         for (List<Integer> columns : byColumns.keySet()) {
-            if (!hasAll(row, columns)) {
+            if (!row.hasAll(columns)) {
                 return false;
             }
         }
         return !reachedAfter(row, 0);
-    }
-
-    private static boolean hasAll(Row row, List<Integer> columns) {
-        for (int column : columns) {
-            if (!row.has(column)) {
-                return false;
-            }
-        }
-        return true;
     }
 
     void forEach(BiConsumer<List<Integer>, List<KeyValue>> delete) {

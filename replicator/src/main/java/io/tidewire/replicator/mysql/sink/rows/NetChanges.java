@@ -6,7 +6,7 @@ import io.tidewire.replicator.model.change.Row;
 import io.tidewire.replicator.model.change.RowChunks;
 import io.tidewire.replicator.mysql.sink.table.TargetTable;
 import java.util.ArrayList;
-import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -60,9 +60,8 @@ final class NetChanges implements Compactor {
     private final RowOperations operations;
     private final int statementBytes;
     private final IntSupplier keysPerDelete;
-    private final Map<RowKey, NetChange> byKey = new HashMap<>();
-    /** The same in the order of their first change, which is often sorted already. */
-    private List<NetChange> inOrder = new ArrayList<>();
+    /** In the order of their first change, which is often sorted already. */
+    private final Map<RowKey, NetChange> byKey = new LinkedHashMap<>();
 
     private CascadedDeletes cascaded = new CascadedDeletes();
 
@@ -127,20 +126,13 @@ final class NetChanges implements Compactor {
     }
 
     private NetChange netChangeOf(Row row) {
-        NetChange fresh = new NetChange(RowKey.of(row, key));
-        NetChange known = byKey.putIfAbsent(fresh.key, fresh);
-        if (known != null) {
-            return known;
-        }
-        inOrder.add(fresh);
-        return fresh;
+        return byKey.computeIfAbsent(RowKey.of(row, key), NetChange::new);
     }
 
     @Override
     public void release() {
         // Rows in the order of their key cost the target less.
-        List<NetChange> sorted = inOrder;
-        inOrder = new ArrayList<>();
+        List<NetChange> sorted = new ArrayList<>(byKey.values());
         sorted.sort((one, other) -> one.key.compareTo(other.key));
         byKey.clear();
         List<Row> deletes = new ArrayList<>();

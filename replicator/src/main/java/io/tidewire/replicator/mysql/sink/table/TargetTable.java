@@ -296,12 +296,7 @@ public final class TargetTable {
 
     /** Whether the table has a key, and the image has all of it. */
     public boolean identifies(Row row) {
-        for (int column : key) {
-            if (!row.has(column)) {
-                return false;
-            }
-        }
-        return !key.isEmpty();
+        return !key.isEmpty() && row.hasAll(key);
     }
 
     /** See {@link Row#isFullImage}. */
