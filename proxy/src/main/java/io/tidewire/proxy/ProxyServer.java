@@ -12,6 +12,9 @@ import io.netty.channel.EventLoopGroup;
 import io.netty.channel.MultiThreadIoEventLoopGroup;
 import io.netty.channel.socket.SocketChannel;
 import io.tidewire.core.io.HostPort;
+import io.tidewire.proxy.mirror.Mirror;
+import io.tidewire.proxy.routing.Migration;
+import io.tidewire.proxy.session.Routing;
 import io.tidewire.proxy.session.SessionManager;
 import io.tidewire.proxy.session.Transport;
 import io.tidewire.proxy.settings.ProxySettings;
@@ -20,7 +23,9 @@ import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.UnknownHostException;
 import java.util.Locale;
+import java.util.Optional;
 import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -40,22 +45,27 @@ public final class ProxyServer implements AutoCloseable {
 
     /** Starts listening, without recording metrics. */
     public static ProxyServer start(ProxySettings settings) throws IOException {
-        return start(settings, new CompositeMeterRegistry());
+        return start(settings, null, new CompositeMeterRegistry());
     }
 
     /**
      * Starts listening.
      *
+     * @param migration set if the proxy is in front of one. It then serves no client until its {@link #routing} is directed.
      * @throws IOException with a message for the user, if the proxy cannot or must not listen there
      */
-    public static ProxyServer start(ProxySettings settings, MeterRegistry registry) throws IOException {
+    public static ProxyServer start(ProxySettings settings, @Nullable Migration migration, MeterRegistry registry)
+            throws IOException {
         HostPort listen = settings.listen();
         InetAddress local = resolve(listen);
         for (HostPort backend : settings.backends()) {
             checkAddresses(settings, local, backend);
         }
+        if (migration != null) {
+            checkAddresses(settings, local, migration.source());
+        }
         Transport transport = Transport.choose();
-        SessionManager sessionManager = new SessionManager(settings, transport, registry);
+        SessionManager sessionManager = new SessionManager(settings, migration, transport, registry);
         // Sending is most of the work, and the kernel does it on the sender's thread.
         int threads = Runtime.getRuntime().availableProcessors();
         EventLoopGroup loops = new MultiThreadIoEventLoopGroup(threads, transport.handlers());
@@ -78,8 +88,9 @@ public final class ProxyServer implements AutoCloseable {
         }
         sessionManager.watchBackends(loops.next());
         LOG.info(
-                "Listening on {} for the backend {}, with {}",
+                "Listening on {} for {} {}, with {}",
                 new HostPort(listen.host(), server.port()),
+                migration == null ? "the backend" : "the source " + migration.source() + " and the target",
                 settings.backends().stream().map(HostPort::toString).collect(joining(", ")),
                 transport.name().toLowerCase(Locale.ROOT));
         return server;
@@ -112,6 +123,15 @@ public final class ProxyServer implements AutoCloseable {
 
     public int port() {
         return ((InetSocketAddress) listener.localAddress()).getPort();
+    }
+
+    /** Present in front of a migration. */
+    public Optional<Routing> routing() {
+        return sessionManager.routing();
+    }
+
+    public Optional<Mirror> mirror() {
+        return sessionManager.mirror();
     }
 
     /** Whether the proxy accepts new clients. */

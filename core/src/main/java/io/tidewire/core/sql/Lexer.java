@@ -1,5 +1,8 @@
 package io.tidewire.core.sql;
 
+import java.util.ArrayList;
+import java.util.List;
+
 /**
  * Splits SQL into tokens as the server does. Plain comments are skipped. The content of a versioned comment that the
  * server would execute is returned as ordinary tokens. Any text is accepted: an unclosed quote or comment extends to
@@ -57,6 +60,18 @@ public final class Lexer {
             }
         }
         return text.length();
+    }
+
+    /** Splits a multi-statement at its semicolons. */
+    public static List<String> statements(String text, Syntax syntax) {
+        List<String> statements = new ArrayList<>();
+        Lexer lexer = new Lexer(text, syntax);
+        for (int start = 0; start < text.length(); ) {
+            int end = lexer.skipStatement();
+            statements.add(text.substring(start, end));
+            start = end + 1;
+        }
+        return statements;
     }
 
     /** A doubled quote needs no special case: it reads as the end of one string and the start of the next. */

@@ -70,7 +70,7 @@ public final class RequestParser {
     private static final Map<String, Request> ORDINARY_REQUESTS = ORDINARY_VERBS.stream()
             .collect(Collectors.toUnmodifiableMap(verb -> verb, verb -> new Request(verb, List.of(), null)));
 
-    private final Syntax syntax;
+    final Syntax syntax;
 
     RequestParser(Syntax syntax) {
         this.syntax = syntax;

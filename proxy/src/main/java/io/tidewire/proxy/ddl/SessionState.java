@@ -74,6 +74,15 @@ public final class SessionState {
         return database;
     }
 
+    /** The syntax by which the latest request was read. */
+    public Syntax syntax() {
+        return parser.syntax;
+    }
+
+    public boolean hasTemporaryTables() {
+        return !temporaryTables.isEmpty();
+    }
+
     public void use(String name) {
         database = name;
     }

@@ -1,30 +1,35 @@
 package io.tidewire.proxy.session;
 
+import static java.util.Objects.requireNonNull;
+
+import io.tidewire.proxy.auth.Credential;
+import io.tidewire.proxy.auth.Credentials;
+import io.tidewire.proxy.auth.Passwords;
+import io.tidewire.proxy.ddl.DdlRequest;
+import io.tidewire.proxy.wire.ClientIdentity;
 import io.tidewire.proxy.wire.ErrPacket;
 import io.tidewire.proxy.wire.Greeting;
 import io.tidewire.proxy.wire.OkPacket;
 import io.tidewire.proxy.wire.PayloadReader;
-import java.util.Arrays;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * The authentication exchange, which is the second half of a login and the whole of a COM_CHANGE_USER. Relays
  * challenges and responses until the server sends OK or ERR.
  */
 final class Authentication extends ConnectionPhase {
+    private static final Logger LOG = LoggerFactory.getLogger(Authentication.class);
+
     static final String PLAINTEXT_PASSWORD_MESSAGE =
             "This login would send the password unencrypted to a backend on another host."
                     + " Start the proxy with --backend-ca or --backend-tls.";
 
-    private static final int AUTH_SWITCH_REQUEST = 0xFE;
-    private static final String CACHING_SHA2 = "caching_sha2_password";
-    private static final byte[] FAST_AUTH_SUCCESS = {1, 3};
-    private static final byte[] PERFORM_FULL_AUTHENTICATION = {1, 4};
-
     /** Plugins that hash the password. Any other plugin may send it in cleartext once the client connection has TLS. */
     private static final Set<String> HASHING_PLUGINS =
-            Set.of("", "mysql_native_password", CACHING_SHA2, "client_ed25519", "parsec");
+            Set.of("", Passwords.NATIVE, Passwords.CACHING_SHA2, "client_ed25519", "parsec");
 
     /** Notified when authentication ends, unless the client has disconnected. */
     interface Listener {
@@ -39,16 +44,39 @@ final class Authentication extends ConnectionPhase {
 
     private final Greeting greeting;
     private final Listener listener;
+    private final ClientIdentity identity;
+
+    /** Set only in front of a migration, where the proxy has to be able to repeat the login. */
+    private final @Nullable Credentials credentials;
+
     private String plugin;
+
+    /** The client's answer to the latest challenge, or null while that is awaited. */
+    private byte @Nullable [] answer;
+
+    /** Whether the server is about to accept the login from its cache, and the proxy will then ask for the password. */
+    private boolean asksForPassword;
+
+    /** The server's OK packet, which the client gets once it has sent the password. */
+    private byte @Nullable [] acceptance;
+
     private String nonce;
     private boolean awaitsClient;
     private @Nullable CachingSha2Bridge bridge;
 
     Authentication(
-            ProxySession session, long started, Greeting greeting, String plugin, String nonce, Listener listener) {
+            ProxySession session,
+            long started,
+            Greeting greeting,
+            ClientIdentity identity,
+            String nonce,
+            Listener listener) {
         super(session, started);
         this.greeting = greeting;
-        this.plugin = plugin;
+        this.identity = identity;
+        plugin = identity.plugin();
+        answer = identity.authResponse();
+        credentials = session.manager.routing == null ? null : session.manager.routing.credentials;
         this.nonce = nonce;
         this.listener = listener;
     }
@@ -80,6 +108,14 @@ final class Authentication extends ConnectionPhase {
     void backendSent(byte[] payload) {
         PayloadReader in = new PayloadReader(payload);
         int type = in.u8();
+        if (type == OkPacket.TYPE && asksForPassword && !session.client.isClosed()) {
+            acceptance = payload;
+            awaitsClient = true;
+            bridge = new CachingSha2Bridge(session, nonce, CachingSha2Bridge.Backend.NOT_AT_ALL);
+            session.client.send(Passwords.Signal.PERFORM_FULL_AUTHENTICATION.payload());
+            session.client.resume();
+            return;
+        }
         if (type == OkPacket.TYPE || type == ErrPacket.TYPE) {
             finish(payload, type == OkPacket.TYPE);
             return;
@@ -87,21 +123,34 @@ final class Authentication extends ConnectionPhase {
         if (bridge != null && bridge.fromBackend(payload)) {
             return;
         }
-        if (type == AUTH_SWITCH_REQUEST) {
+        if (type == Passwords.AUTH_SWITCH_REQUEST) {
+            answer = null;
             plugin = in.nulTerminatedString();
             nonce = in.text(Math.min(in.remaining(), greeting.salt().length()));
         }
-        boolean sha2 = plugin.equals(CACHING_SHA2);
-        awaitsClient = !(sha2 && Arrays.equals(payload, FAST_AUTH_SUCCESS));
-        boolean wantsPassword = sha2 && Arrays.equals(payload, PERFORM_FULL_AUTHENTICATION);
+        boolean sha2 = plugin.equals(Passwords.CACHING_SHA2);
+        awaitsClient = !(sha2 && Passwords.Signal.FAST_AUTH_SUCCESS.is(payload));
+        asksForPassword = !awaitsClient
+                && credentials != null
+                && credentials.mayAsk(identity)
+                && !credential().isKnown();
+        if (asksForPassword) {
+            return;
+        }
+        boolean wantsPassword = sha2 && Passwords.Signal.PERFORM_FULL_AUTHENTICATION.is(payload);
         if (awaitsClient && session.client.isClosed()) {
             answerForAbsentClient();
         } else if (wouldExposePassword(session, plugin)
                 || (wantsPassword && greeting.isTidb() && !backendExpectsCleartext())) {
             refuse("plaintext", PLAINTEXT_PASSWORD_MESSAGE);
         } else {
-            if (wantsPassword && session.client.isSecure() != backendExpectsCleartext()) {
-                bridge = new CachingSha2Bridge(session, nonce);
+            if (wantsPassword && (session.client.isSecure() != backendExpectsCleartext() || credentials != null)) {
+                bridge = new CachingSha2Bridge(
+                        session,
+                        nonce,
+                        backendExpectsCleartext()
+                                ? CachingSha2Bridge.Backend.CLEARTEXT
+                                : CachingSha2Bridge.Backend.ENCRYPTED);
             }
             session.client.send(payload);
             session.client.resume();
@@ -115,17 +164,39 @@ final class Authentication extends ConnectionPhase {
 
     @Override
     void clientSent(byte[] payload) {
+        answer = answer == null ? payload : answer;
         if (bridge == null) {
             session.backend.send(payload);
             awaitsClient = false;
         } else {
             awaitsClient = bridge.fromClient(payload);
         }
+        if (acceptance != null && !awaitsClient) {
+            finish(acceptance, true);
+        }
+    }
+
+    private Credential credential() {
+        return credentials == null || answer == null
+                ? Credential.UNKNOWN
+                : credentials.of(identity.user(), plugin, nonce, answer);
     }
 
     private void finish(byte[] result, boolean accepted) {
         OkPacket ok = accepted ? OkPacket.parse(new PayloadReader(result)) : null;
         exit();
+        if (accepted) {
+            session.credential = credential();
+        }
+        if (bridge != null) {
+            bridge.end(password -> {
+                if (accepted && credentials != null) {
+                    session.credential = acceptance == null
+                            ? credentials.remember(identity.user(), password)
+                            : credentials.rememberIfBehind(requireNonNull(answer), nonce, identity.user(), password);
+                }
+            });
+        }
         session.client.send(result);
         if (session.client.isClosed()) {
             session.backend.close();
@@ -137,6 +208,16 @@ final class Authentication extends ConnectionPhase {
     @Override
     void answerForAbsentClient() {
         awaitsClient = false;
-        session.backend.send(new byte[0]);
+        if (acceptance == null) {
+            session.backend.send(new byte[0]);
+            return;
+        }
+        LOG.warn(
+                "{} (user {}) did not send its password, which a switch needs. It is not asked again. Let it use TLS or request the public key, and restart the proxy.",
+                session.client,
+                DdlRequest.printable(identity.user()));
+        requireNonNull(credentials).refusedBy(identity);
+        exit();
+        session.backend.close();
     }
 }

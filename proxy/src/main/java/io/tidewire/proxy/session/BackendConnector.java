@@ -14,19 +14,24 @@ import io.netty.channel.EventLoop;
 import io.netty.util.NetUtil;
 import io.netty.util.concurrent.DefaultThreadFactory;
 import io.tidewire.core.io.HostPort;
-import io.tidewire.proxy.settings.ProxySettings;
+import io.tidewire.proxy.client.Account;
+import io.tidewire.proxy.client.BackendClient;
+import io.tidewire.proxy.client.RefusedException;
+import io.tidewire.proxy.routing.Side;
+import io.tidewire.proxy.settings.Tls;
 import java.net.Inet4Address;
 import java.net.InetSocketAddress;
 import java.net.UnknownHostException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import java.util.function.Function;
 
-/** Opens connections to the backends, for sessions and for health checks. */
+/** Opens connections to the backends of one side: for sessions, for the proxy's own logins, and for health checks. */
 final class BackendConnector implements AutoCloseable {
     /**
      * Shorter than the 10 s that clients commonly wait for a greeting, so that they get the proxy's error with the
@@ -36,18 +41,40 @@ final class BackendConnector implements AutoCloseable {
 
     private static final int PROBE_EVERY_SECONDS = 2;
 
-    private final ProxySettings settings;
-    private final BackendNodes nodes;
+    final Side side;
+    final BackendNodes nodes;
+    final Tls tls;
+    private final boolean proxyProtocol;
     private final Transport transport;
 
     /** Resolves host names, so that a slow DNS server does not block an event loop and all the sessions on it. */
     private final ExecutorService resolver =
             Executors.newSingleThreadExecutor(new DefaultThreadFactory("resolver", true));
 
-    BackendConnector(ProxySettings settings, BackendNodes nodes, Transport transport) {
-        this.nodes = nodes;
+    BackendConnector(Side side, List<HostPort> addresses, Tls tls, boolean proxyProtocol, Transport transport) {
+        this.side = side;
+        this.tls = tls;
+        this.proxyProtocol = proxyProtocol;
         this.transport = transport;
-        this.settings = settings;
+        nodes = new BackendNodes(addresses);
+    }
+
+    /** Logs in as a client, to the first node that answers. */
+    CompletableFuture<BackendClient> logIn(Account account, EventLoop loop) {
+        return logIn(account, loop, new ArrayList<>());
+    }
+
+    private CompletableFuture<BackendClient> logIn(Account account, EventLoop loop, List<BackendNodes.Node> tried) {
+        BackendNodes.Node node = nodes.take(tried);
+        tried.add(node);
+        BackendClient client = new BackendClient(account, node.address, tls, loop);
+        open(loop, node.address, client, channel -> proxyHeader(account.from(), account.to()), client::fail);
+        return client.loggedIn()
+                .whenComplete((any, failure) -> nodes.release(node))
+                .exceptionallyCompose(
+                        failure -> RefusedException.in(failure).isPresent() || tried.size() == nodes.size()
+                                ? CompletableFuture.failedFuture(failure)
+                                : logIn(account, loop, tried));
     }
 
     /**
@@ -132,7 +159,7 @@ final class BackendConnector implements AutoCloseable {
                 .addListener((ChannelFuture done) -> {
                     if (!done.isSuccess()) {
                         onFailure.accept(done.cause());
-                    } else if (settings.proxyProtocol()) {
+                    } else if (proxyProtocol) {
                         done.channel()
                                 .writeAndFlush(header.apply(done.channel()))
                                 .addListener(ChannelFutureListener.CLOSE_ON_FAILURE);

@@ -50,6 +50,11 @@ final class BackendNodes {
         return best;
     }
 
+    /** Counts a session that is already connected to a node. */
+    synchronized Node take(HostPort address) {
+        return take(nodes.stream().filter(node -> !node.address.equals(address)).toList());
+    }
+
     synchronized void release(Node node) {
         node.sessions--;
     }

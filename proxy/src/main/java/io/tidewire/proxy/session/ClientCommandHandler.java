@@ -1,5 +1,7 @@
 package io.tidewire.proxy.session;
 
+import static java.util.Objects.requireNonNull;
+
 import io.tidewire.core.deadlock.History;
 import io.tidewire.proxy.ddl.DdlRequest;
 import io.tidewire.proxy.ddl.DriverTraits;
@@ -29,16 +31,25 @@ final class ClientCommandHandler implements PacketScanner.Handler {
     /** Whether the waiting command was pipelined: sent before the previous statement's response had arrived. */
     private boolean inBatch;
 
-    private boolean multiStatements;
+    boolean multiStatements;
 
     ClientCommandHandler(CommandPhase commandPhase, boolean multiStatements) {
         this.multiStatements = multiStatements;
         this.commandPhase = commandPhase;
     }
 
+    /** A session that has moved may have to add parameter types to a packet, and so needs to see all of it. */
+    int visibleBytes() {
+        return commandPhase.mover != null && commandPhase.mover.tracker.hasMoved()
+                ? Packet.MAX_FRAME_LENGTH
+                : MAX_SQL_BYTES;
+    }
+
     @Override
     public int bytesNeeded(int length) {
-        return commandPhase.streamingExchange() != null ? 0 : Math.min(length, MAX_SQL_BYTES);
+        return commandPhase.streamingExchange() != null
+                ? 0
+                : length <= MAX_SQL_BYTES ? length : length < visibleBytes() ? length : MAX_SQL_BYTES;
     }
 
     @Override
@@ -50,6 +61,14 @@ final class ClientCommandHandler implements PacketScanner.Handler {
             }
             return Verdict.PASS;
         }
+        Verdict verdict = decide(packet);
+        SessionMover mover = commandPhase.mover;
+        return mover != null && verdict == Verdict.PASS
+                ? mover.tracker.forward(requireNonNull(sending), packet)
+                : verdict;
+    }
+
+    private Verdict decide(Packet packet) {
         DdlExecution ddlExecution = commandPhase.ddlExecution();
         if (ddlExecution != null) {
             return verdictOf(ddlExecution);
@@ -59,7 +78,9 @@ final class ClientCommandHandler implements PacketScanner.Handler {
         }
         int pending = commandPhase.pendingCount();
         inBatch |= commandPhase.isLastStatementPending();
-        if (pending >= MAX_PENDING_COMMANDS || commandPhase.isInternalCommandPending()) {
+        if (pending >= MAX_PENDING_COMMANDS
+                || commandPhase.isInternalCommandPending()
+                || (commandPhase.mover != null && !commandPhase.mover.admits(packet))) {
             return Verdict.WAIT;
         }
         Exchange exchange = commandPhase.newExchange(packet.type());
@@ -77,7 +98,9 @@ final class ClientCommandHandler implements PacketScanner.Handler {
             }
             case Command.COM_STMT_EXECUTE, Command.COM_STMT_BULK_EXECUTE -> {
                 exchange.statementId = in.i32();
-                if (pending > 0 && preparedStatements.awaitsPrepareResponse(exchange.statementId)) {
+                if (pending > 0
+                        && (preparedStatements.awaitsPrepareResponse(exchange.statementId)
+                                || (commandPhase.mover != null && exchange.statementId == -1))) {
                     return Verdict.WAIT;
                 }
                 PreparedStatements.TrackedStatement tracked = preparedStatements.find(exchange.statementId);

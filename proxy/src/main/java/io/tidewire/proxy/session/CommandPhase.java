@@ -1,9 +1,10 @@
 package io.tidewire.proxy.session;
 
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 import io.tidewire.core.deadlock.History;
+import io.tidewire.proxy.client.Account;
 import io.tidewire.proxy.ddl.DdlRequest;
 import io.tidewire.proxy.ddl.DriverTraits;
 import io.tidewire.proxy.ddl.Request;
@@ -45,13 +46,18 @@ final class CommandPhase implements ProtocolPhase, PacketScanner.Handler {
     private static final int MAX_INTERNAL_ROW_BYTES = 1 << 20;
 
     final ProxySession session;
-    final Greeting greeting;
+    /** Replaced when the session moves. */
+    Greeting greeting;
+
+    /** Set in front of a migration. */
+    final @Nullable SessionMover mover;
+
     final PreparedStatements preparedStatements = new PreparedStatements();
     private final HandshakeResponse login;
     private final ClientCommandHandler commandHandler;
     private final DisconnectHandler disconnectHandler;
     private final Deque<Exchange> pending = new ArrayDeque<>(2);
-    private ClientIdentity identity;
+    private volatile ClientIdentity identity;
     private SessionState sessionState;
     private int status;
     private String nonce;
@@ -67,20 +73,57 @@ final class CommandPhase implements ProtocolPhase, PacketScanner.Handler {
     CommandPhase(ProxySession session, Greeting greeting, HandshakeResponse login, int status, String nonce) {
         this.session = session;
         this.greeting = greeting;
-        this.login = login;
         this.status = status;
         this.nonce = nonce;
-        identity = login.identity();
+        identity = login.identity().loggedIn();
+        this.login = login.with(identity, login.sendsMultiStatements());
         sessionState = new SessionState(greeting.syntax(), identity);
         commandHandler = new ClientCommandHandler(this, login.sendsMultiStatements());
         disconnectHandler = new DisconnectHandler(session, this);
         history = newHistory();
+        mover = session.manager.routing == null ? null : new SessionMover(this, session.manager.routing);
+        session.mover = mover;
     }
 
     private History newHistory() {
         History fresh = new History(String.valueOf(session.serverId), true);
         session.history = fresh;
         return fresh;
+    }
+
+    /** The session goes on with another server. */
+    void movedTo(Greeting server, int statusThere) {
+        greeting = server;
+        status = statusThere;
+        deadlockWarningsLost = false;
+        restartHistory();
+    }
+
+    /** The client as whom the proxy logs in for this session. */
+    Account account(boolean multiStatements) {
+        return new Account(
+                login.with(identity, multiStatements),
+                session.credential,
+                session.client.remote(),
+                session.client.local());
+    }
+
+    boolean sendsMultiStatements() {
+        return commandHandler.multiStatements;
+    }
+
+    /** The current database, or the empty string if there is none or it is not known. */
+    String database() {
+        return requireNonNullElse(sessionState.database(), "");
+    }
+
+    /** Whether a command or a COM_CHANGE_USER has yet to be answered. */
+    boolean isBusy() {
+        return ddlExecution != null || !pending.isEmpty() || !session.isIn(this);
+    }
+
+    void close(ErrPacket error, String message) {
+        disconnectHandler.close(error, message);
     }
 
     void restartHistory() {
@@ -115,7 +158,7 @@ final class CommandPhase implements ProtocolPhase, PacketScanner.Handler {
 
     void enter() {
         session.enter(this);
-        session.client.maxBufferedBytes = 2 * ClientCommandHandler.MAX_SQL_BYTES;
+        session.client.maxBufferedBytes = commandHandler.visibleBytes() + ClientCommandHandler.MAX_SQL_BYTES;
         session.backend.maxBufferedBytes = MAX_INTERNAL_ROW_BYTES;
         resumeClient();
     }
@@ -207,7 +250,7 @@ final class CommandPhase implements ProtocolPhase, PacketScanner.Handler {
      * @param listener receives the response; if null, the response is forwarded to the client
      */
     Exchange sendInternal(int command, String argument, @Nullable Consumer<Response> listener) {
-        byte[] payload = ((char) command + argument).getBytes(ISO_8859_1);
+        byte[] payload = Command.payload(command, argument);
         Exchange exchange = newExchange(command);
         exchange.request = command == Command.COM_QUERY ? read(new PayloadReader(payload).skip(1), true) : null;
         exchange.listener = listener;
@@ -257,19 +300,25 @@ final class CommandPhase implements ProtocolPhase, PacketScanner.Handler {
         }
         session.client.sequence = 1;
         session.backend.sequence = 0;
-        new Authentication(session, System.nanoTime(), greeting, next.plugin(), nonce, (accepted, latest) -> {
+        new Authentication(session, System.nanoTime(), greeting, next, nonce, (accepted, latest) -> {
                     nonce = latest;
-                    preparedStatements.clear();
-                    sessionState.reset();
+                    reset();
                     history = newHistory();
                     if (accepted != null) {
-                        identity = next;
+                        identity = next.loggedIn();
                         sessionState = new SessionState(greeting.syntax(), next);
                         status = accepted.status();
                     }
                     enter();
                 })
-                .start(request);
+                // A client that has moved answers the challenge of the server that it first logged in to.
+                .start(mover != null && mover.tracker.hasMoved() ? next.changeUserWithNewChallenge() : request);
+    }
+
+    private void reset() {
+        preparedStatements.clear();
+        sessionState.reset();
+        Optional.ofNullable(mover).ifPresent(SessionMover::reset);
     }
 
     @Override
@@ -287,7 +336,7 @@ final class CommandPhase implements ProtocolPhase, PacketScanner.Handler {
         Exchange oldest = oldest();
         return length <= MAX_BUFFERED_PACKET_BYTES
                 ? length
-                : oldest != null && oldest.rowListener != null ? Math.min(length, MAX_INTERNAL_ROW_BYTES) : 64;
+                : oldest != null && oldest.listener != null ? Math.min(length, MAX_INTERNAL_ROW_BYTES) : 64;
     }
 
     @Override
@@ -300,6 +349,12 @@ final class CommandPhase implements ProtocolPhase, PacketScanner.Handler {
         }
         if (exchange.rowListener != null && exchange.response.isRow(packet)) {
             exchange.rowListener.accept(packet.payloadReader());
+        }
+        if (exchange.capture != null) {
+            exchange.capture.accept(exchange.response, packet);
+        }
+        if (exchange.onPrepared != null && exchange.response.awaitsStatementId() && packet.type() == OkPacket.TYPE) {
+            exchange.onPrepared.accept(packet);
         }
         exchange.response.accept(packet);
         if (ddlExecution != null) {
@@ -333,6 +388,9 @@ final class CommandPhase implements ProtocolPhase, PacketScanner.Handler {
             pending.remove();
             uploading = false;
             updateSessionState(exchange);
+            if (exchange.onAnswered != null) {
+                exchange.onAnswered.run();
+            }
             if (exchange.listener != null) {
                 exchange.listener.accept(exchange.response);
             } else if (ddlExecution != null) {
@@ -384,17 +442,24 @@ final class CommandPhase implements ProtocolPhase, PacketScanner.Handler {
         } else if (!failed && exchange.database != null) {
             sessionState.use(exchange.database);
         } else if (!failed && exchange.command == Command.COM_RESET_CONNECTION) {
-            sessionState.reset();
-            preparedStatements.clear();
+            reset();
         }
     }
 
     /** Resumes the client's next command, which may have been waiting for a response or a DDL that has now ended. */
     void resumeClient() {
+        if (mover != null) {
+            mover.review();
+        }
         session.client.resume();
         if (session.manager.isDraining()) {
             disconnectHandler.drain(false);
         }
+    }
+
+    @Override
+    public void reroute() {
+        resumeClient();
     }
 
     @Override

@@ -30,11 +30,19 @@ final class ConnectionIds {
         session.serverId = greeting.connectionId();
         session.clientsId = greeting.connectionId();
         session.idIsClusterWide = greeting.isTidb();
-        if (session.manager.backends.size() > 1 && (!greeting.isTidb() || greeting.connectionId() % 2 == 1)) {
+        if ((session.connector.nodes.size() > 1 && (!greeting.isTidb() || greeting.connectionId() % 2 == 1))
+                || isIssued(session.clientsId)) {
             do {
                 session.clientsId = FIRST_ISSUED + 2 * (next.getAndIncrement() % ISSUED_RANGE);
             } while (issued.putIfAbsent(session.clientsId, session) != null);
         }
+    }
+
+    /** A session that has moved keeps the id that its client knows, which now stands for its id on the new server. */
+    void moved(ProxySession session, long serverId, Greeting greeting) {
+        session.serverId = serverId;
+        session.idIsClusterWide = greeting.isTidb();
+        issued.put(session.clientsId, session);
     }
 
     /** After the login, asks the server for the whole id of a session that has an issued one. Only TiDB runs the comment. */

@@ -131,7 +131,7 @@ abstract class ConnectionPhase implements ProtocolPhase {
                 cause,
                 started,
                 session.backend.isConnected() ? 0 : BackendConnector.CONNECT_TIMEOUT_MILLIS,
-                !session.backend.isConnected() && session.manager.backends.size() > 1
+                !session.backend.isConnected() && session.connector.nodes.size() > 1
                         ? " The other backends did not answer either."
                         : ""));
     }

@@ -149,7 +149,8 @@ final class DdlExecution implements DdlRegistry.Sender, OriginalSearch.Listener 
             // A server runs a DDL whose client has disconnected after sending it.
             state = State.FORWARDED;
             session.backend.sequence = 0;
-            session.backend.send(requireNonNull(payload));
+            byte[] request = requireNonNull(payload);
+            session.backend.send(commandPhase.mover == null ? request : commandPhase.mover.tracker.translate(request));
             commandPhase.sent(exchange);
         } else {
             if (result == OriginalSearch.Result.TOOK_EFFECT) {

@@ -2,8 +2,10 @@ package io.tidewire.proxy.session;
 
 import io.tidewire.proxy.ddl.Request;
 import io.tidewire.proxy.wire.Command;
+import io.tidewire.proxy.wire.Packet;
 import io.tidewire.proxy.wire.PayloadReader;
 import io.tidewire.proxy.wire.Response;
+import io.tidewire.proxy.wire.ResultCapture;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -31,6 +33,18 @@ final class Exchange {
     /** Receives each row of the response to a command that the proxy itself issued. */
     @Nullable
     Consumer<PayloadReader> rowListener;
+
+    /** Keeps the response's rows. */
+    @Nullable
+    ResultCapture capture;
+
+    /** In front of a migration, receives the first packet of a successful response to COM_STMT_PREPARE. */
+    @Nullable
+    Consumer<Packet> onPrepared;
+
+    /** In front of a migration, runs once the response is complete. */
+    @Nullable
+    Runnable onAnswered;
 
     /** The sequence id of the next packet to the client. */
     int sequence = 1;

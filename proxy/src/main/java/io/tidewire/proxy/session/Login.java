@@ -26,12 +26,12 @@ final class Login extends ConnectionPhase {
 
     Login(ProxySession session) {
         super(session, System.nanoTime());
-        tls = session.manager.settings.tls();
+        tls = session.connector.tls;
     }
 
     void start() {
         enter();
-        session.manager.connector.connect(session);
+        session.connector.connect(session);
     }
 
     @Override
@@ -69,7 +69,7 @@ final class Login extends ConnectionPhase {
         if (state != State.AWAITING_GREETING) {
             throw new MalformedPacketException("a packet out of turn");
         }
-        Greeting sent = new Greeting(payload);
+        Greeting sent = session.manager.routing == null ? new Greeting(payload) : new Greeting(payload).portable();
         greeting = sent;
         session.manager.connectionIds.assign(session, sent);
         state = State.AWAITING_CLIENT;
@@ -106,7 +106,7 @@ final class Login extends ConnectionPhase {
         }
         HandshakeResponse request = HandshakeResponse.parse(payload, requireNonNull(greeting));
         SslContext toBackend = tls.toBackend();
-        byte[] login = request.forBackend(payload, toBackend != null);
+        byte[] login = request.forBackend(payload, requireNonNull(greeting), toBackend != null);
         if (toBackend != null && !session.client.isSecure() && mustEncrypt(session.client)) {
             // The backend would see a TLS connection, and so admit a plaintext client to an account with REQUIRE SSL.
             refuse("plaintext", "A client on another host must use TLS, unless the proxy runs with --allow-plaintext.");
@@ -155,7 +155,7 @@ final class Login extends ConnectionPhase {
     private void authenticate(HandshakeResponse request, byte[] login) {
         exit();
         Greeting sent = requireNonNull(greeting);
-        new Authentication(session, started, sent, request.identity().plugin(), sent.salt(), (accepted, nonce) -> {
+        new Authentication(session, started, sent, request.identity(), sent.salt(), (accepted, nonce) -> {
                     if (accepted == null) {
                         session.client.close();
                         session.backend.close();
@@ -173,7 +173,14 @@ final class Login extends ConnectionPhase {
         exit();
         Greeting sent = requireNonNull(greeting);
         session.client.close();
-        new Authentication(session, System.nanoTime(), sent, sent.plugin(), sent.salt(), (accepted, nonce) -> {})
-                .start(HandshakeResponse.withoutPassword("tidewire_client_left", sent.plugin()));
+        byte[] login = HandshakeResponse.withoutPassword("tidewire_client_left", sent.plugin());
+        new Authentication(
+                        session,
+                        System.nanoTime(),
+                        sent,
+                        HandshakeResponse.parse(login, sent).identity(),
+                        sent.salt(),
+                        (accepted, nonce) -> {})
+                .start(login);
     }
 }

@@ -169,10 +169,7 @@ final class PeerConnection extends ChannelInboundHandlerAdapter {
     /** Writes a packet of less than 16 MB, after everything that has been forwarded to this connection so far. */
     void send(byte[] payload) {
         session.opposite(this).scanner.emit();
-        write(Unpooled.buffer(Packet.HEADER + payload.length)
-                .writeMediumLE(payload.length)
-                .writeByte(sequence++)
-                .writeBytes(payload));
+        write(Packet.frame(sequence++, payload));
     }
 
     void flush() {

@@ -16,4 +16,7 @@ interface ProtocolPhase {
 
     /** Called while the proxy shuts down. Once {@code drainTimedOut} is true, only a running DDL is waited for. */
     void drain(boolean drainTimedOut);
+
+    /** Called in front of a migration when the {@link Routing} has changed, or the proxy is sure of it again. */
+    default void reroute() {}
 }

@@ -20,6 +20,7 @@ final class ProxyMetrics {
     final Counter joined;
     final Counter abandoned;
     final Counter deadlocks;
+    final Counter moved;
     private final Timer ordinary;
     private final Timer ddl;
     private final MeterRegistry registry;
@@ -43,6 +44,7 @@ final class ProxyMetrics {
         joined = counter("ddl.joined", "Retries of a DDL that got the original's outcome instead of running");
         abandoned = counter("ddl.abandoned", "DDL whose client left while it ran");
         deadlocks = counter("deadlocks", "Errors 1213 that clients got");
+        moved = counter("sessions.moved", "Sessions that have moved to the other side of a migration");
         ordinary = timer("other", 1, 5, 25, 100, 500, 2_500, 10_000);
         ddl = timer("ddl", 100, 1_000, 10_000, 60_000, 300_000, 1_800_000, 7_200_000);
     }

@@ -1,11 +1,16 @@
 package io.tidewire.proxy.session;
 
+import io.netty.channel.Channel;
 import io.netty.channel.EventLoop;
 import io.netty.channel.socket.SocketChannel;
 import io.netty.util.NetUtil;
 import io.netty.util.concurrent.ScheduledFuture;
 import io.tidewire.core.deadlock.History;
+import io.tidewire.core.io.HostPort;
 import io.tidewire.core.io.LinkFailure;
+import io.tidewire.proxy.auth.Credential;
+import io.tidewire.proxy.routing.Side;
+import io.tidewire.proxy.wire.Command;
 import java.time.Duration;
 import java.util.Objects;
 import java.util.Optional;
@@ -23,7 +28,17 @@ final class ProxySession {
     final SessionManager manager;
     final EventLoop loop;
     final PeerConnection client;
-    final PeerConnection backend;
+    final long accepted = System.nanoTime();
+
+    /** Replaced when the session moves to the other side of a migration. Any thread may read these three. */
+    volatile PeerConnection backend;
+
+    volatile BackendConnector connector;
+
+    /** Set after the login, in front of a migration. */
+    volatile @Nullable SessionMover mover;
+
+    Credential credential = Credential.UNKNOWN;
     /** The session's recent statements, for explaining deadlocks. Set after the login. Any thread may read it. */
     volatile @Nullable History history;
 
@@ -41,6 +56,7 @@ final class ProxySession {
     ProxySession(SessionManager manager, SocketChannel channel) {
         this.manager = manager;
         loop = channel.eventLoop();
+        connector = manager.connector(Side.TARGET);
         client = new PeerConnection(
                 this, channel.alloc(), "the client " + NetUtil.toSocketAddressString(channel.remoteAddress()));
         backend = new PeerConnection(this, channel.alloc(), "the backend");
@@ -54,11 +70,32 @@ final class ProxySession {
 
     /** Counts the session for another backend, or for none. */
     void moveTo(BackendNodes.@Nullable Node next) {
-        Optional.ofNullable(node).ifPresent(manager.backends::release);
+        Optional.ofNullable(node).ifPresent(connector.nodes::release);
         node = next;
         if (next != null) {
             backend.rename("the backend " + next.address);
         }
+    }
+
+    /** Closes the backend connection, and goes on with one that has logged in to a node of the other side. */
+    void replaceBackend(BackendConnector side, HostPort address, Channel open) {
+        backend.sequence = 0;
+        backend.send(new byte[] {Command.COM_QUIT});
+        backend.close();
+        moveTo(null);
+        connector = side;
+        backend = new PeerConnection(this, open.alloc(), "the backend");
+        moveTo(side.nodes.take(address));
+        backend.adopt(open);
+    }
+
+    boolean isIn(ProtocolPhase some) {
+        return some.equals(phase);
+    }
+
+    /** May be called from any thread. */
+    void reroute() {
+        execute(() -> Optional.ofNullable(phase).ifPresent(ProtocolPhase::reroute));
     }
 
     PeerConnection opposite(PeerConnection connection) {
@@ -140,6 +177,7 @@ final class ProxySession {
         applyBackpressure();
         if (client.isSocketClosed() && backend.isSocketClosed()) {
             moveTo(null);
+            Optional.ofNullable(mover).ifPresent(SessionMover::dropStandby);
             manager.ended(this);
         }
     }

@@ -52,6 +52,6 @@ final class SessionQueries implements ServerQueries {
 
     @Override
     public boolean isNodeDown() {
-        return commandPhase.session.manager.backends.anyDown();
+        return commandPhase.session.connector.nodes.anyDown();
     }
 }

@@ -19,6 +19,7 @@ public final class Capabilities {
     static final int CLIENT_PLUGIN_AUTH = 1 << 19;
     static final int CLIENT_CONNECT_ATTRS = 1 << 20;
     static final int CLIENT_PLUGIN_AUTH_LENENC_CLIENT_DATA = 1 << 21;
+    static final int CLIENT_SESSION_TRACK = 1 << 23;
     static final int CLIENT_DEPRECATE_EOF = 1 << 24;
 
     /** The flags that the proxy supports. Higher flags change the format of commands, results or logins. */

@@ -1,5 +1,7 @@
 package io.tidewire.proxy.wire;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
 import java.util.HashMap;
 import java.util.Map;
 
@@ -10,12 +12,13 @@ import java.util.Map;
  * @param plugin the authentication plugin with which the client answered the server's challenge
  * @param clientName the driver's _client_name connection attribute, or empty
  */
-public record ClientIdentity(String user, String database, int collation, String plugin, String clientName) {
+public record ClientIdentity(
+        String user, String database, int collation, String plugin, String clientName, byte[] authResponse) {
     /** Parses a COM_CHANGE_USER. {@code login} is the handshake response with which the same client first logged in. */
     public static ClientIdentity ofChangeUser(byte[] payload, HandshakeResponse login) {
         PayloadReader in = new PayloadReader(payload).skip(1);
         String user = in.nulTerminatedString();
-        skipAuthResponse(in, login.capabilities() & ~Capabilities.CLIENT_PLUGIN_AUTH_LENENC_CLIENT_DATA);
+        byte[] response = authResponse(in, login.capabilities() & ~Capabilities.CLIENT_PLUGIN_AUTH_LENENC_CLIENT_DATA);
         String database = in.nulTerminatedString();
         int collation = in.remaining() >= 2 ? in.u16() : login.identity().collation();
         return new ClientIdentity(
@@ -23,13 +26,14 @@ public record ClientIdentity(String user, String database, int collation, String
                 database,
                 collation,
                 plugin(in, login.capabilities()),
-                login.identity().clientName());
+                login.identity().clientName(),
+                response);
     }
 
     /** Parses the part of a handshake response that follows its fixed-length fields. */
     static ClientIdentity ofLogin(PayloadReader in, int capabilities, int collation) {
         String user = in.nulTerminatedString();
-        skipAuthResponse(in, capabilities);
+        byte[] response = authResponse(in, capabilities);
         String database = (capabilities & Capabilities.CLIENT_CONNECT_WITH_DB) != 0 ? in.nulTerminatedString() : "";
         String plugin = plugin(in, capabilities);
         Map<String, String> attributes = new HashMap<>();
@@ -39,17 +43,29 @@ public record ClientIdentity(String user, String database, int collation, String
             }
         }
 
-        return new ClientIdentity(user, database, collation, plugin, attributes.getOrDefault("_client_name", ""));
+        return new ClientIdentity(
+                user, database, collation, plugin, attributes.getOrDefault("_client_name", ""), response);
     }
 
-    private static void skipAuthResponse(PayloadReader in, int capabilities) {
+    private static byte[] authResponse(PayloadReader in, int capabilities) {
         if ((capabilities & Capabilities.CLIENT_PLUGIN_AUTH_LENENC_CLIENT_DATA) != 0) {
-            in.skip(in.lengthEncodedInt());
-        } else if ((capabilities & Capabilities.CLIENT_SECURE_CONNECTION) != 0) {
-            in.skip(in.u8());
-        } else {
-            in.nulTerminatedString();
+            return in.bytes(in.lengthEncodedInt());
         }
+        return (capabilities & Capabilities.CLIENT_SECURE_CONNECTION) != 0
+                ? in.bytes(in.u8())
+                : in.nulTerminatedString().getBytes(ISO_8859_1);
+    }
+
+    /** The same identity without the authentication data, which can be a password. */
+    public ClientIdentity loggedIn() {
+        return new ClientIdentity(user, database, collation, plugin, clientName, new byte[0]);
+    }
+
+    /** A COM_CHANGE_USER that names an unknown plugin, so that the server challenges the client anew. */
+    public byte[] changeUserWithNewChallenge() {
+        return ((char) Command.COM_CHANGE_USER + user + "\0\0" + database + "\0" + (char) (collation & 0xFF)
+                        + (char) (collation >> 8) + "tidewire_challenge_again\0")
+                .getBytes(ISO_8859_1);
     }
 
     private static String plugin(PayloadReader in, int capabilities) {

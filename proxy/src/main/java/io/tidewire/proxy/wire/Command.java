@@ -1,5 +1,7 @@
 package io.tidewire.proxy.wire;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
 /** The first byte of a client's command. The response to any command that is not listed here is a single packet. */
 public final class Command {
     public static final int COM_QUIT = 0x01;
@@ -29,5 +31,15 @@ public final class Command {
 
     public static boolean runsStatement(int command) {
         return command == COM_QUERY || command == COM_STMT_EXECUTE || command == COM_STMT_BULK_EXECUTE;
+    }
+
+    /** The payload of a command whose argument is undecoded text. */
+    public static byte[] payload(int command, String argument) {
+        return ((char) command + argument).getBytes(ISO_8859_1);
+    }
+
+    /** Whether the command's first four bytes are the id of a prepared statement. */
+    public static boolean namesStatement(int command) {
+        return (command >= COM_STMT_EXECUTE && command <= COM_STMT_RESET) || command == COM_STMT_FETCH;
     }
 }

@@ -65,4 +65,9 @@ public enum ErrPacket {
     public static int codeOf(byte[] payload) {
         return new PayloadReader(payload).skip(1).u16();
     }
+
+    /** Returns the message of any ERR packet, undecoded. */
+    public static String messageOf(byte[] payload) {
+        return new PayloadReader(payload).skip(3).view().toString().replaceFirst("^#.{5}", "");
+    }
 }

@@ -54,6 +54,24 @@ public final class Greeting {
                 .array();
     }
 
+    /**
+     * The same greeting without the features that TiDB lacks: session tracking, and MariaDB's extensions. A client that
+     * negotiates with this one can be moved between any two servers.
+     */
+    public Greeting portable() {
+        ByteBuf out = Unpooled.wrappedBuffer(payload.clone());
+        out.setShortLE(
+                capabilitiesAt + UPPER_CAPABILITIES_OFFSET, (capabilities & ~Capabilities.CLIENT_SESSION_TRACK) >>> 16);
+        return new Greeting(
+                out.setIntLE(capabilitiesAt + MARIADB_CAPABILITIES_OFFSET, 0).array());
+    }
+
+    int mariadbCapabilities() {
+        return new PayloadReader(payload)
+                .skip((long) capabilitiesAt + MARIADB_CAPABILITIES_OFFSET)
+                .i32();
+    }
+
     int capabilities() {
         return capabilities;
     }
@@ -78,15 +96,32 @@ public final class Greeting {
         return version.contains("TiDB");
     }
 
+    public boolean isMariadb() {
+        return version.contains("MariaDB");
+    }
+
+    /** The version as in a versioned comment, such as 80402, or 0 if it has another form. */
+    private int number() {
+        Matcher parts = VERSION.matcher(version);
+        return !parts.lookingAt()
+                ? 0
+                : IntStream.rangeClosed(1, 3)
+                        .map(i -> Integer.parseInt(parts.group(i)))
+                        .reduce(0, (high, low) -> high * 100 + low);
+    }
+
+    /** Whether transaction_isolation and transaction_read_only exist only as tx_isolation and tx_read_only. */
+    public boolean hasOnlyTxVariables() {
+        return !isTidb() && number() < (isMariadb() ? 110100 : 50720);
+    }
+
+    /** Whether sql_mode refuses NO_AUTO_CREATE_USER, which the other servers have by default. */
+    public boolean isMysql8OrLater() {
+        return !isTidb() && !isMariadb() && number() >= 80000;
+    }
+
     /** Returns the syntax that tells which versioned comments this server executes. TiDB executes them all. */
     public Syntax syntax() {
-        Matcher parts = VERSION.matcher(version);
-        if (isTidb() || !parts.lookingAt()) {
-            return Syntax.DEFAULT;
-        }
-        int number = IntStream.rangeClosed(1, 3)
-                .map(i -> Integer.parseInt(parts.group(i)))
-                .reduce(0, (high, low) -> high * 100 + low);
-        return Syntax.DEFAULT.onServer(version.contains("MariaDB"), number);
+        return isTidb() || number() == 0 ? Syntax.DEFAULT : Syntax.DEFAULT.onServer(isMariadb(), number());
     }
 }

@@ -2,6 +2,7 @@ package io.tidewire.proxy.wire;
 
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
+import java.util.Objects;
 
 /** A view of the current packet of a {@link PacketScanner}. It is valid only during the call that receives it. */
 public final class Packet {
@@ -44,5 +45,18 @@ public final class Packet {
     /** Returns a reader over as much of the payload as the handler asked for. */
     public PayloadReader payloadReader() {
         return new PayloadReader(buffer, start, start + visible);
+    }
+
+    /** Overwrites four of the payload bytes that the handler asked for, before the packet is forwarded. */
+    public void setInt(int offset, int value) {
+        buffer.setIntLE(start + Objects.checkFromIndexSize(offset, Integer.BYTES, visible), value);
+    }
+
+    /** A whole packet with a payload of less than 16 MB. */
+    public static ByteBuf frame(int sequence, byte[] payload) {
+        return Unpooled.buffer(HEADER + payload.length)
+                .writeMediumLE(payload.length)
+                .writeByte(sequence)
+                .writeBytes(payload);
     }
 }

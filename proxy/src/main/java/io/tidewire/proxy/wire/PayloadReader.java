@@ -56,6 +56,16 @@ public final class PayloadReader {
         return buffer.getIntLE(take(4));
     }
 
+    /** Reads a little-endian integer of up to 8 bytes. */
+    long integer(int bytes, boolean unsigned) {
+        long value = 0;
+        for (int i = 0; i < bytes; i++) {
+            value |= (long) u8() << (Byte.SIZE * i);
+        }
+        int unused = Long.SIZE - Byte.SIZE * bytes;
+        return unsigned ? value : value << unused >> unused;
+    }
+
     /** Reads a length-encoded integer. */
     public long lengthEncodedInt() {
         int first = u8();
@@ -68,7 +78,7 @@ public final class PayloadReader {
     }
 
     /** Reads the length of the next value in a text protocol row, or returns -1 for NULL. */
-    private long lengthEncodedIntOrNull() {
+    long lengthEncodedIntOrNull() {
         if (remaining() > 0 && buffer.getUnsignedByte(at) == 251) {
             at++;
             return -1;
@@ -100,8 +110,11 @@ public final class PayloadReader {
 
     /** Reads the remaining bytes into a new array. */
     public byte[] rest() {
-        int count = remaining();
-        return ByteBufUtil.getBytes(buffer, take(count), count);
+        return bytes(remaining());
+    }
+
+    public byte[] bytes(long count) {
+        return ByteBufUtil.getBytes(buffer, take(count), (int) count);
     }
 
     /** Whether the remaining bytes include this ASCII character. */

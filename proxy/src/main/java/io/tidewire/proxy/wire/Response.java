@@ -122,6 +122,16 @@ public final class Response {
         return state == State.ROWS && packet.type() != ErrPacket.TYPE && !isTerminator(packet);
     }
 
+    /** Whether the next packet describes a column of a result, unless it is an error. */
+    public boolean awaitsColumn() {
+        return state == State.COLUMN_DEFINITIONS;
+    }
+
+    /** Whether the next packet is the first of the response to a COM_STMT_PREPARE. */
+    public boolean awaitsStatementId() {
+        return state == State.PREPARE_OK;
+    }
+
     public boolean isDone() {
         return state == State.DONE;
     }
