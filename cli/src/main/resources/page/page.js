@@ -128,6 +128,26 @@ function findings(groups) {
     : [html("h3", {}, "Findings for the cut-over"), ...groups.toReversed().flatMap(group)];
 }
 
+function rehearsal(shapes) {
+  const millis = (micros, count) => (count === 0 ? "" : (micros / 1000 / count).toFixed(2));
+  const row = (shape) =>
+    html(
+      "tr",
+      {},
+      html("td", {}, html("code", {}, shape.shape), html("div", { class: "bad" }, shape.error || shape.difference)),
+      html("td", {}, number(shape.seen)),
+      html("td", {}, millis(shape.sourceMicros, shape.timed)),
+      html("td", {}, millis(shape.targetMicros, shape.timed)),
+    );
+  const head = ["Statement", "Seen", "Source ms", "Target ms"].map((title) => html("th", {}, title));
+  return shapes.length === 0
+    ? []
+    : [
+        html("h3", {}, "Rehearsal, worst first"),
+        html("table", { class: "rehearsal" }, html("tr", {}, ...head), ...shapes.map(row)),
+      ];
+}
+
 function incidents(title, list) {
   const entries = list.flatMap((incident) => [
     html("time", {}, new Date(incident.at).toLocaleString("sv-SE")),
@@ -158,6 +178,7 @@ function card(task) {
     ...copy(task),
     ...incidents("Recent errors", task.errors),
     ...incidents("Recent deadlocks", task.deadlocks),
+    ...rehearsal(task.rehearsal),
     ...findings(task.findings),
   );
 }

@@ -1,5 +1,6 @@
 package io.tidewire.cli;
 
+import io.tidewire.cli.settings.Bindings;
 import io.tidewire.cli.settings.Settings;
 import io.tidewire.cli.settings.Values;
 import io.tidewire.replicator.migration.cutover.CutOver;
@@ -18,12 +19,6 @@ final class CutoverCommand implements Subcommand {
 
     @Override
     public int run(Values values) throws InterruptedException {
-        CutOver.Job job = new CutOver.Job(
-                Settings.SOURCE.bind(values),
-                Settings.TARGET.bind(values),
-                values.get(Settings.TASK),
-                values.get(Settings.TIMEOUT),
-                values.get(Settings.ACCEPT));
-        return CutOver.run(job, Subcommand.report(values)) ? Main.DONE : Main.FINDING;
+        return CutOver.run(Bindings.cutOver(values), Subcommand.report(values)) ? Main.DONE : Main.FINDING;
     }
 }

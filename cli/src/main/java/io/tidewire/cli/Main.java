@@ -27,6 +27,8 @@ import picocli.CommandLine;
             StatusCommand.class,
             VerifyCommand.class,
             AccountsCommand.class,
+            RehearsalCommand.class,
+            SwitchCommand.class,
             CutoverCommand.class,
             ReopenCommand.class,
             RecopyCommand.class,

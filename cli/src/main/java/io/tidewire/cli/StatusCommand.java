@@ -72,7 +72,16 @@ final class StatusCommand implements Subcommand {
         }
         status.leftOut().forEach((table, things) -> line.accept("Left out", table + ": " + String.join(", ", things)));
         if (status.sealedAt() != null) {
-            line.accept("Sealed", "cut over at " + status.sealedAt() + ", so it applies nothing until tidewire reopen");
+            line.accept(
+                    "Sealed",
+                    "cut over at " + status.sealedAt()
+                            + ", so it applies nothing until tidewire switch --back or reopen");
+        }
+        if (!status.proxies().isEmpty()) {
+            line.accept(
+                    "Proxies",
+                    String.join(", ", status.proxies()) + ", serving from the "
+                            + (status.sealedAt() == null ? "source" : "target"));
         }
         line.accept(
                 "Last error",

@@ -10,11 +10,18 @@ import io.tidewire.replicator.Replicator;
 import io.tidewire.replicator.model.task.CopyProgress;
 import io.tidewire.replicator.model.task.Finding;
 import io.tidewire.replicator.model.task.Phase;
+import io.tidewire.replicator.model.task.RehearsedShape;
 import io.tidewire.replicator.model.task.RunningDdl;
 import io.tidewire.replicator.model.task.TaskMetrics;
+import io.tidewire.replicator.model.task.TaskSpec;
+import io.tidewire.replicator.mysql.client.Session;
+import io.tidewire.replicator.mysql.sink.state.RehearsalStore;
+import io.tidewire.replicator.support.Clock;
 import io.tidewire.replicator.support.Records;
+import io.tidewire.replicator.support.Stopwatch;
 import java.io.IOException;
 import java.io.InputStream;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayDeque;
 import java.util.Comparator;
@@ -23,12 +30,15 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.TimerTask;
+import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /** Serves the replicators' metrics, their status as JSON, and the page that shows it. */
 public final class StatusServer implements AutoCloseable {
     private static final int MAX_SAMPLES = 600;
     private static final int MAX_TABLES = 200;
+    private static final int MAX_SHAPES = 50;
+    private static final Duration REHEARSAL_EVERY = Duration.ofSeconds(3);
     private static final int MAX_FINDINGS_A_KIND = 5;
 
     /** A task's lag, and the rows that it copied or applied in one second. */
@@ -53,6 +63,7 @@ public final class StatusServer implements AutoCloseable {
             String copyWaitsFor,
             List<TableCopy> tables,
             List<Finding.Group> findings,
+            List<RehearsedShape> rehearsal,
             List<TaskMetrics.Incident> errors,
             List<TaskMetrics.Incident> deadlocks,
             List<Sample> samples) {}
@@ -64,6 +75,9 @@ public final class StatusServer implements AutoCloseable {
     private final HttpEndpoint endpoint;
 
     private static final class History {
+        final Stopwatch sinceRehearsal = Clock.SYSTEM.stopwatch();
+        CompletableFuture<?> reading = CompletableFuture.completedFuture(true);
+        volatile List<RehearsedShape> rehearsal = List.of();
         final Deque<Sample> samples = new ArrayDeque<>();
         long rows;
     }
@@ -125,7 +139,21 @@ public final class StatusServer implements AutoCloseable {
                 .toList());
     }
 
+    /** The proxies store the rehearsal on the target. It is read only while someone looks, and never holds up the page. */
+    private static void refreshRehearsal(TaskSpec spec, History history) {
+        if (history.reading.isDone() && history.sinceRehearsal.lap(REHEARSAL_EVERY)) {
+            history.reading = CompletableFuture.runAsync(() -> {
+                try (Session target = new Session("target", spec.target())) {
+                    target.setReadTimeout(Session.LOGIN_TIMEOUT_MILLIS);
+                    history.rehearsal = new RehearsalStore(target, spec.task())
+                            .read().stream().limit(MAX_SHAPES).toList();
+                }
+            });
+        }
+    }
+
     private static Task task(Replicator replicator, History history) {
+        refreshRehearsal(replicator.settings(), history);
         TaskMetrics metrics = replicator.metrics();
         List<TableCopy> tables = metrics.copy().tables().entrySet().stream()
                 .map(table -> new TableCopy(
@@ -151,6 +179,7 @@ public final class StatusServer implements AutoCloseable {
                 metrics.waitsFor(),
                 tables,
                 Finding.groups(metrics.findings(), MAX_FINDINGS_A_KIND),
+                history.rehearsal,
                 metrics.errors(),
                 metrics.deadlocks(),
                 List.copyOf(history.samples));

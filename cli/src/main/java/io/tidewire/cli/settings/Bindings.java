@@ -1,11 +1,15 @@
 package io.tidewire.cli.settings;
 
+import io.netty.handler.ssl.SslContext;
+import io.tidewire.proxy.routing.Migration;
 import io.tidewire.proxy.settings.Limits;
 import io.tidewire.proxy.settings.ProxySettings;
 import io.tidewire.proxy.settings.Tls;
+import io.tidewire.replicator.migration.cutover.CutOver;
 import io.tidewire.replicator.model.rules.Routes;
 import io.tidewire.replicator.model.rules.Rules;
 import io.tidewire.replicator.model.rules.Selection;
+import io.tidewire.replicator.model.task.ServerUrl;
 import io.tidewire.replicator.model.task.SourceLimits;
 import io.tidewire.replicator.model.task.SpoolSettings;
 import io.tidewire.replicator.model.task.StoredTask;
@@ -17,6 +21,7 @@ import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.util.Optional;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /** Builds the replicator's and the proxy's own types from values, and checks the rules that span several settings. */
 public final class Bindings {
@@ -96,7 +101,46 @@ public final class Bindings {
         return (cache.isEmpty() ? home.resolve(".cache") : Path.of(cache)).resolve("tidewire/spool");
     }
 
+    public static CutOver.Job cutOver(Values values) {
+        return new CutOver.Job(
+                Settings.SOURCE.bind(values),
+                Settings.TARGET.bind(values),
+                values.get(Settings.TASK),
+                values.get(Settings.TIMEOUT),
+                values.get(Settings.ACCEPT));
+    }
+
+    /** A backend wins, since a file that has a task's source and target may also have a proxy for that target. */
+    public static boolean isInFrontOfMigration(Values values) {
+        if (!values.get(Settings.BACKEND).isEmpty()) {
+            if (values.get(Settings.MIRROR)) {
+                throw new UsageException("--mirror needs --source and --target in place of --backend.");
+            }
+            return false;
+        } else if (values.find(Settings.SOURCE.url()).isEmpty()
+                || values.find(Settings.TARGET.url()).isEmpty()) {
+            throw new UsageException("The proxy needs --backend, or else --source and --target.");
+        }
+        return true;
+    }
+
+    public static Migration migration(Values values, Migration.Replication replication) throws IOException {
+        ServerUrl source = Settings.SOURCE.bind(values);
+        return new Migration(
+                source.address(), backendTls(values, source), values.get(Settings.MIRROR) ? replication : null);
+    }
+
+    /** A side that Tidewire's own connections verify is verified for the applications' too. */
+    private static @Nullable SslContext backendTls(Values values, @Nullable ServerUrl side) throws IOException {
+        if (side != null && side.tls().mode().verifies()) {
+            return Tls.verifying(side.tls().authorities());
+        }
+        Path authorities = values.find(Settings.BACKEND_CA).orElse(null);
+        return values.get(Settings.BACKEND_TLS) || authorities != null ? Tls.verifying(authorities) : null;
+    }
+
     public static ProxySettings proxy(Values values) throws IOException {
+        ServerUrl target = isInFrontOfMigration(values) ? Settings.TARGET.bind(values) : null;
         Limits limits = new Limits(
                 values.get(Settings.MAX_CONNECTIONS),
                 values.get(Settings.LOGIN_TIMEOUT),
@@ -107,25 +151,24 @@ public final class Bindings {
         }
         return new ProxySettings(
                 values.get(Settings.LISTEN),
-                values.get(Settings.BACKEND),
+                target == null ? values.get(Settings.BACKEND) : target.addresses(),
                 Set.copyOf(values.get(Settings.KEEP_ALIVE_USER)),
-                proxyTls(values),
+                proxyTls(values, target),
                 limits,
                 values.get(Settings.PROXY_PROTOCOL),
                 values.get(Settings.EXPOSE_LOOPBACK_BACKEND),
                 values.get(Settings.DEADLOCK_VALUES));
     }
 
-    private static Tls proxyTls(Values values) throws IOException {
+    private static Tls proxyTls(Values values, @Nullable ServerUrl target) throws IOException {
         Optional<Path> certificate = values.find(Settings.TLS_CERT);
         Optional<Path> key = values.find(Settings.TLS_KEY);
-        Path authorities = values.find(Settings.BACKEND_CA).orElse(null);
         if (certificate.isPresent() != key.isPresent()) {
             throw new UsageException("Give --tls-cert and --tls-key together.");
         }
         return new Tls(
                 certificate.isPresent() ? Tls.serving(certificate.get(), key.orElseThrow()) : null,
-                values.get(Settings.BACKEND_TLS) || authorities != null ? Tls.verifying(authorities) : null,
+                backendTls(values, target),
                 values.get(Settings.ALLOW_PLAINTEXT));
     }
 }

@@ -10,7 +10,7 @@ import java.util.Set;
 /** Merges the layers. From the strongest: flags, variables, a task's or command's section of the file, the file's top. */
 public final class Resolver {
     /** These change a task's state, so they never run for all tasks of a file at once. */
-    private static final Set<String> ONE_TASK_COMMANDS = Set.of("recopy", "skip-ddl", "replace-ddl");
+    private static final Set<String> ONE_TASK_COMMANDS = Set.of("recopy", "skip-ddl", "replace-ddl", "switch", "proxy");
 
     private final String command;
     private final Map<String, String> environment;
@@ -72,6 +72,7 @@ public final class Resolver {
         mistakes.addAll(file.mistakes());
         Layer shared = file.sections.getOrDefault(command, new Layer()).over(file.top);
         if (file.tasks.isEmpty()
+                || (command.equals("proxy") && overrides.over(shared).has(Settings.BACKEND))
                 || Settings.of(command).stream()
                         .noneMatch(setting -> setting.key().equals(Settings.TASK.key()))) {
             checkRequired("The settings lack ", overrides, shared);

@@ -27,17 +27,28 @@ public final class Settings {
 
     private static final Set<String> REPLICATE = Set.of("replicate");
     private static final Set<String> PROXY = Set.of("proxy");
+    private static final Set<String> SWITCH = Set.of("switch");
     private static final Set<String> DEADLOCK = Set.of("deadlock");
     private static final Set<String> TABLE_COMMANDS = Set.of("check", "replicate", "verify");
     private static final Set<String> NAMING_COMMANDS = Set.of("check", "replicate", "verify", "accounts");
-    private static final Set<String> TARGET_COMMANDS =
-            Set.of("check", "replicate", "status", "verify", "cutover", "reopen", "recopy", "skip-ddl", "replace-ddl");
+    private static final Set<String> TARGET_COMMANDS = Set.of(
+            "check",
+            "replicate",
+            "status",
+            "verify",
+            "rehearsal",
+            "switch",
+            "cutover",
+            "reopen",
+            "recopy",
+            "skip-ddl",
+            "replace-ddl");
     private static final Set<String> ALL_COMMANDS = Stream.of(TARGET_COMMANDS, NAMING_COMMANDS, PROXY, DEADLOCK)
             .flatMap(Set::stream)
             .collect(toSet());
 
     public static final ServerSettings SOURCE = server(
-            Set.of("check", "replicate", "verify", "cutover", "accounts"),
+            Set.of("check", "replicate", "verify", "switch", "cutover", "accounts"),
             "source",
             true,
             "The MySQL or MariaDB to read",
@@ -49,9 +60,30 @@ public final class Settings {
             "The server to write, or several nodes of a TiDB cluster with commas between their hosts",
             "the target's");
 
+    static {
+        // The proxy takes the same keys, and reads them as SOURCE and TARGET do, but it can do without them.
+        server(
+                PROXY,
+                "source",
+                false,
+                "With no --backend, the source of the migration to stand in front of",
+                "the source's");
+        server(PROXY, "target", false, "That migration's target", "the target's");
+    }
+
     // These three share a key and a type, and differ in their help and default.
     public static final Setting<String> TASK = withDefault(
-            Set.of("check", "replicate", "cutover", "reopen", "recopy", "skip-ddl", "replace-ddl"),
+            Set.of(
+                    "check",
+                    "replicate",
+                    "proxy",
+                    "rehearsal",
+                    "switch",
+                    "cutover",
+                    "reopen",
+                    "recopy",
+                    "skip-ddl",
+                    "replace-ddl"),
             "task",
             Types.TASK_NAME,
             "default",
@@ -84,7 +116,7 @@ public final class Settings {
             Types.COLLATION,
             "Give columns of one collation another on the target: latin1_swedish_ci=utf8mb4_unicode_ci. Default: the nearest.");
     public static final Setting<List<String>> ACCEPT = list(
-            Set.of("check", "cutover"),
+            Set.of("check", "rehearsal", "switch", "cutover"),
             "accept",
             Types.text("ID"),
             "Accept these findings: an id, a kind, or a pattern with * and ?.");
@@ -134,8 +166,22 @@ public final class Settings {
     static final Setting<Long> SPOOL_LIMIT = withDefault(
             REPLICATE, "spool-limit", Types.SPOOL_SIZE, "10GB", "The most that may wait there for each task.");
 
-    public static final Setting<Duration> TIMEOUT =
-            withDefault(Set.of("cutover"), "timeout", Types.TIME, "10m", "Wait this long for the target to catch up.");
+    public static final Setting<Duration> TIMEOUT = withDefault(
+            Set.of("switch", "cutover"), "timeout", Types.TIME, "10m", "Wait this long for the target to catch up.");
+    public static final Setting<Duration> MAX_PAUSE = withDefault(
+            SWITCH, "max-pause", Types.TIME, "5s", "Undo a switch that would hold the applications for longer.");
+    public static final Setting<Boolean> BACK =
+            bool(SWITCH, "back", "Bring the source up to date, and move the applications back to it.");
+    public static final Setting<Boolean> FENCE_ALL = bool(
+            SWITCH,
+            "fence-all",
+            "Make the side that is left read-only although it also serves databases outside the task.");
+    public static final Setting<Boolean> ONLY_PROXIES_WRITE = bool(
+            SWITCH,
+            "only-proxies-write",
+            "With --back: nothing else writes to the target, so the pause need compare only the tables that the proxies have written.");
+    public static final Setting<Boolean> RESET =
+            bool(Set.of("rehearsal"), "reset", "Forget what has been mirrored so far, as after a cure.");
     public static final Setting<List<TableName>> TABLE = required(
             Set.of("recopy"), "table", new ListOf<>(Types.TABLE), "A table to copy again, by its name on the source.");
     public static final Setting<List<String>> SQL =
@@ -143,11 +189,13 @@ public final class Settings {
 
     static final Setting<HostPort> LISTEN =
             withDefault(PROXY, "listen", Types.ADDRESS, "127.0.0.1:6000", "Where clients connect.");
-    static final Setting<List<HostPort>> BACKEND = required(
+    static final Setting<List<HostPort>> BACKEND = list(
             PROXY,
             "backend",
-            new ListOf<>(Types.BACKEND),
+            Types.BACKEND,
             "The server behind the proxy. Repeat it for several nodes of a TiDB cluster.");
+    static final Setting<Boolean> MIRROR =
+            bool(PROXY, "mirror", "In front of a migration, try the applications' statements on the target too.");
     static final Setting<List<String>> KEEP_ALIVE_USER = list(
             PROXY,
             "keep-alive-user",
@@ -205,8 +253,10 @@ public final class Settings {
     public static final ServerSettings SERVER = server(DEADLOCK, "server", false, "Ask this server", "its");
     public static final Setting<Boolean> WATCH =
             bool(DEADLOCK, "watch", "Ask the server every second, and print each new deadlock.");
-    public static final Setting<Boolean> JSON =
-            bool(Set.of("check", "status", "verify", "cutover", "deadlock"), "json", "Print one JSON object a line.");
+    public static final Setting<Boolean> JSON = bool(
+            Set.of("check", "status", "verify", "rehearsal", "switch", "cutover", "deadlock"),
+            "json",
+            "Print one JSON object a line.");
     public static final Setting<Boolean> COLUMNS =
             bool(DEADLOCK, "columns", "Print the columns of pt-deadlock-logger, between blanks.");
     public static final Setting<Boolean> TAB = bool(DEADLOCK, "tab", "The same, between tabs.");

@@ -93,7 +93,7 @@ final class SettingsFile {
 
     private void readTasks(Node node) {
         Set<String> known = keys(setting ->
-                setting.commands().contains("replicate") || setting.commands().contains("cutover"));
+                setting.commands().contains("replicate") || setting.commands().contains("switch"));
         known.removeAll(NOT_FOR_A_TASK);
         if (!(node instanceof MappingNode mapping)) {
             mistake(node, "under tasks stands each task's name with a colon, and its settings below that");
@@ -119,7 +119,7 @@ final class SettingsFile {
                 .filter(known -> known.key().equals(key))
                 .findFirst()
                 .orElseThrow();
-        if (setting.required()
+        if ((setting.required() || setting.equals(Settings.BACKEND))
                 && node instanceof SequenceNode list
                 && list.getValue().isEmpty()) {
             mistake(node, key + " needs a value");

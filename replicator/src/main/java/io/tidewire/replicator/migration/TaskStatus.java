@@ -16,6 +16,7 @@ import io.tidewire.replicator.mysql.sink.state.Seal;
 import io.tidewire.replicator.mysql.sink.state.StateFormat;
 import io.tidewire.replicator.mysql.sink.state.StatusRow;
 import io.tidewire.replicator.mysql.sink.state.StoredTasks;
+import io.tidewire.replicator.mysql.sink.state.SwitchStore;
 import io.tidewire.replicator.mysql.sink.state.TableRows;
 import io.tidewire.replicator.stop.StopCode;
 import io.tidewire.replicator.stop.StopException;
@@ -37,6 +38,7 @@ import org.jspecify.annotations.Nullable;
  * @param leftOut for each table, what the target's definition lacks
  * @param findings as the replicator, or a cut-over, has last seen them
  * @param sealedAt when the task was cut over, in UTC as ISO 8601
+ * @param proxies the addresses of those in front of the task
  */
 public record TaskStatus(
         String task,
@@ -54,7 +56,8 @@ public record TaskStatus(
         @Nullable Comparison comparison,
         Map<String, List<String>> leftOut,
         List<Finding> findings,
-        @Nullable String sealedAt) {
+        @Nullable String sealedAt,
+        List<String> proxies) {
 
     /** How far the first copy is. {@code rows} counts those of the tables that are unfinished. */
     public record FirstCopy(long tablesCopied, long tables, long rows) {
@@ -145,6 +148,14 @@ public record TaskStatus(
                         : null,
                 leftOut,
                 new FindingStore(target, task.name()).read(),
-                Seal.of(target, task.name()).map(seal -> seal.at().toString()).orElse(null));
+                Seal.of(target, task.name()).map(seal -> seal.at().toString()).orElse(null),
+                current
+                        ? new SwitchStore(target, task.name())
+                                .proxies().stream()
+                                        .filter(SwitchStore.Proxy::alive)
+                                        .map(proxy -> proxy.report().address())
+                                        .sorted()
+                                        .toList()
+                        : List.of());
     }
 }

@@ -215,12 +215,19 @@ public final class Check {
 
     private boolean checkTarget(List<String> databases) {
         to.doing("checking its settings and privileges");
+        Grants grants = new Grants(to);
         for (String setting : List.of("super_read_only", "tidb_super_read_only", "innodb_read_only")) {
-            if (to.variable(setting).equals("ON")) {
-                findings.addProblem(StopCode.TARGET_READ_ONLY, "The target is read-only. Turn " + setting + " off.");
+            if (to.variable(setting).equals("ON") && !grants.isExemptWriter()) {
+                findings.addProblem(
+                        StopCode.TARGET_READ_ONLY,
+                        "The target is read-only. Turn " + setting + " off"
+                                + to.flavor()
+                                        .writerPrivilege()
+                                        .map(privilege -> ", or grant this account " + privilege)
+                                        .orElse("")
+                                + ".");
             }
         }
-        Grants grants = new Grants(to);
         Map<String, List<String>> lacking =
                 new LinkedHashMap<>(Map.of("tidewire", grants.lacking("tidewire", STATE_PRIVILEGES)));
         databases.forEach(name -> lacking.put(name, grants.lacking(name, TABLE_PRIVILEGES)));

@@ -6,11 +6,11 @@ import io.tidewire.replicator.migration.findings.FindingText;
 import io.tidewire.replicator.migration.findings.Survey;
 import io.tidewire.replicator.migration.verify.Verifier;
 import io.tidewire.replicator.model.change.Position;
-import io.tidewire.replicator.model.change.Transaction;
 import io.tidewire.replicator.model.task.CopyProgress;
 import io.tidewire.replicator.model.task.Finding;
 import io.tidewire.replicator.model.task.ServerUrl;
 import io.tidewire.replicator.model.task.StoredTask;
+import io.tidewire.replicator.model.task.SwitchState;
 import io.tidewire.replicator.mysql.client.Catalog;
 import io.tidewire.replicator.mysql.client.Session;
 import io.tidewire.replicator.mysql.client.SourceServer;
@@ -19,9 +19,9 @@ import io.tidewire.replicator.mysql.sink.state.FindingStore;
 import io.tidewire.replicator.mysql.sink.state.Seal;
 import io.tidewire.replicator.mysql.sink.state.StateFormat;
 import io.tidewire.replicator.mysql.sink.state.StoredTasks;
+import io.tidewire.replicator.mysql.sink.state.SwitchStore;
 import io.tidewire.replicator.mysql.source.MysqlSource;
 import io.tidewire.replicator.mysql.source.SelectionReport;
-import io.tidewire.replicator.mysql.source.StatementReach;
 import io.tidewire.replicator.support.Clock;
 import io.tidewire.replicator.support.Stopwatch;
 import java.time.Duration;
@@ -54,18 +54,10 @@ public record CutOver(MysqlSource source, Session from, Session to, Job job, Rep
                 Session to = new Session("target", job.target())) {
             StoredTask stored = StoredTasks.require(to, job.task());
             StateFormat.ensure(to);
-            MysqlSource source = new MysqlSource(job.source(), from, stored.selection(), stored.rules(), Clock.SYSTEM);
-            report.note("Task " + job.task() + " covers " + stored.selection() + ".");
-            SelectionReport selection = new SelectionReport(source.router(), from);
-            Stream.concat(selection.unmatchedIncludes().stream(), selection.unselected().stream())
-                    .forEach(sentence -> report.note("note: " + sentence));
-            CutOver cutOver = new CutOver(source, from, to, job, report);
+            CutOver cutOver = open(stored, from, to, job, report);
             Optional<Seal> seal = Seal.of(to, job.task());
-            Optional<String> problem;
-            if (selection.matchesNothing()) {
-                problem = Optional.of(
-                        "the task covers nothing that the source has. Check the spelling of its --include.");
-            } else {
+            Optional<String> problem = cutOver.reportSelection();
+            if (problem.isEmpty()) {
                 problem = seal.isPresent() ? cutOver.problemSince(seal.get()) : cutOver.cutOver();
             }
             Verdict verdict = new Verdict(
@@ -78,7 +70,27 @@ public record CutOver(MysqlSource source, Session from, Session to, Job job, Rep
         }
     }
 
-    private String task() {
+    public static CutOver open(StoredTask stored, Session from, Session to, Job job, Report report) {
+        return new CutOver(
+                new MysqlSource(job.source(), from, stored.selection(), stored.rules(), Clock.SYSTEM),
+                from,
+                to,
+                job,
+                report);
+    }
+
+    /** Says what the task covers and what stays behind. Returns a reason if it covers nothing. */
+    public Optional<String> reportSelection() {
+        report.note(
+                "Task " + task() + " covers " + StoredTasks.require(to, task()).selection() + ".");
+        SelectionReport selection = new SelectionReport(source.router(), from);
+        Stream.concat(selection.unmatchedIncludes().stream(), selection.unselected().stream())
+                .forEach(sentence -> report.note("note: " + sentence));
+        return Optional.of("the task covers nothing that the source has. Check the spelling of its --include.")
+                .filter(any -> selection.matchesNothing());
+    }
+
+    public String task() {
         return job.task();
     }
 
@@ -92,6 +104,10 @@ public record CutOver(MysqlSource source, Session from, Session to, Job job, Rep
     }
 
     private Optional<String> cutOver() throws InterruptedException {
+        SwitchState state = new SwitchStore(to, task()).read().state();
+        if (state.step() != SwitchState.Step.SERVING || state.targetFence() != null) {
+            return Optional.of("a switch is unfinished, or has left the target read-only. Run tidewire switch.");
+        }
         Position end = new Catalog(from).binlogEnd();
         Clock.SYSTEM.sleep(QUIET);
         SourceFence fence = new SourceFence(source.router(), from, to, task());
@@ -104,25 +120,18 @@ public record CutOver(MysqlSource source, Session from, Session to, Job job, Rep
         }
         report.note("The target has all up to " + end + ".");
         // The applications are down while this runs, so findings come before the long comparison.
-        problem = unacceptedFindings(fence);
+        problem = unaccepted(survey(fence.findings(false)));
         if (problem.isPresent()) {
             return problem;
         }
-        boolean equal = Verifier.verify(
-                new Verifier.Job(
-                        job.source(),
-                        job.target(),
-                        source.router().selection(),
-                        source.router().rules()),
-                new CopyProgress(Clock.SYSTEM),
-                outcome -> report.add(List.of((Record) outcome), outcome.lines()));
-        if (!equal) {
-            return changeSince(end)
-                    .or(() -> Optional.of("the tables differ. Run tidewire verify --repair, or tidewire recopy."));
+        Optional<String> difference = verify();
+        if (difference.isPresent()) {
+            return changeSince(end).or(() -> difference);
         }
         Statistics.analyzePending(to, task());
         problem = changeSince(end)
-                .or(() -> IdCounters.raiseAll(source, new Catalog(from).selectedEntries(source.router()), job.target()))
+                .or(() -> IdCounters.raiseAll(
+                        source, new Catalog(from).selectedEntries(source.router()), job.target(), IdHeadroom.NONE))
                 .or(fence::problem)
                 .or(() -> changeSince(end));
         if (problem.isEmpty()) {
@@ -132,49 +141,48 @@ public record CutOver(MysqlSource source, Session from, Session to, Job job, Rep
         return problem;
     }
 
-    private Optional<String> unacceptedFindings(SourceFence fence) {
+    /** Compares the tables, which may be changing, and reports each. */
+    public Optional<String> verify() throws InterruptedException {
+        boolean equal = Verifier.verify(
+                new Verifier.Job(
+                        job.source(),
+                        job.target(),
+                        source.router().selection(),
+                        source.router().rules()),
+                new CopyProgress(Clock.SYSTEM),
+                outcome -> report.add(List.of((Record) outcome), outcome.lines()));
+        return Optional.of("the tables differ. Run tidewire verify --repair, or tidewire recopy.")
+                .filter(any -> !equal);
+    }
+
+    /** The findings about the task and its servers, followed by {@code more}. They are stored for tidewire status. */
+    public List<Finding> survey(List<Finding> more) {
         List<Finding> found = new ArrayList<>(
                 new Survey(source.parser(), from, to).ofCopied(task(), true).findings());
-        found.addAll(fence.findings());
+        found.addAll(more);
+        new FindingStore(to, task())
+                .write(found.stream()
+                        .map(finding -> finding.acceptedBy(job.accepted()))
+                        .toList());
+        return found;
+    }
+
+    /** Reports findings, and returns a sentence on those that the operator has not accepted. */
+    public Optional<String> unaccepted(List<Finding> found) {
         List<Finding> findings = FindingText.accept(found, job.accepted());
-        new FindingStore(to, task()).write(findings.subList(0, found.size()));
         report.add(findings, FindingText.lines(findings));
         return FindingText.blocking(findings);
     }
 
-    /** Describes the first change to the selection since a position, if any. Other databases may go on changing. */
     private Optional<String> changeSince(Position position) {
-        StatementReach reach = new StatementReach(from);
-        return source.firstBetween(
-                        position,
-                        new Catalog(from).binlogEnd(),
-                        transaction -> change(transaction, reach).isPresent())
-                .flatMap(transaction -> change(transaction, reach))
+        return new SourceChanges(source, from)
+                .firstSince(position)
                 .map(example -> "the source still takes changes" + example
                         + ". Stop the applications' writes, and run this again.");
     }
 
-    /** A fragment of a message that says how a transaction may change the selection. Empty if it cannot. */
-    private Optional<String> change(Transaction transaction, StatementReach reach) {
-        return Stream.concat(
-                        transaction.tables().stream().sorted().map(table -> ", such as to " + table),
-                        transaction.statements().stream().flatMap(statement -> {
-                            if (!statement.isStatementFormatWrite()
-                                    || statement.tables().stream()
-                                            .anyMatch(source.router().selection()::has)) {
-                                return Stream.of("")
-                                        .filter(none ->
-                                                statement.isStatementFormatWrite() || statement.changesSelection());
-                            }
-                            return reach
-                                    .doubt(statement)
-                                    .map(doubt -> ": it has logged " + statement + " as a statement, and " + doubt)
-                                    .stream();
-                        }))
-                .findFirst();
-    }
-
-    private Optional<String> await(Position end, Duration timeout) throws InterruptedException {
+    /** Waits until the task has applied all up to a position, and returns the reason if it does not. */
+    public Optional<String> await(Position end, Duration timeout) throws InterruptedException {
         String task = task();
         Stopwatch waited = Clock.SYSTEM.stopwatch();
         for (int polls = 0; ; polls++) {

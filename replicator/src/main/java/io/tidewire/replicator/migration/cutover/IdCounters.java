@@ -28,9 +28,9 @@ import java.util.stream.Stream;
 
 /**
  * Raises each AUTO_INCREMENT counter and sequence on the target to the source's. Rows alone do not do that: the ids of deleted rows
- * and of rollbacks never arrive, and see {@link Quirk#IDS_CACHED_BY_NODE}. The source has to be quiet.
+ * and of rollbacks never arrive, and see {@link Quirk#IDS_CACHED_BY_NODE}.
  */
-record IdCounters(StatementParser parser, Session from, Session to) {
+public record IdCounters(StatementParser parser, Session from, Session to, IdHeadroom headroom) {
     /** The applications are down meanwhile, and a DDL spends most of its time waiting for the cluster. */
     private static final int CONNECTIONS = 8;
     /** Each node's block of ids is at most this part of what is left, as TiDB's own blocks grow to millions. */
@@ -39,7 +39,8 @@ record IdCounters(StatementParser parser, Session from, Session to) {
     private static final BigInteger DEFAULT_BLOCK = BigInteger.valueOf(30_000);
 
     /** Returns the reason why a counter cannot be made right, if there is one. */
-    static Optional<String> raiseAll(MysqlSource source, List<Entry> entries, ServerUrl target) {
+    public static Optional<String> raiseAll(
+            MysqlSource source, List<Entry> entries, ServerUrl target, IdHeadroom headroom) {
         Queue<Entry> rest = new ConcurrentLinkedQueue<>(entries);
         ExecutorService threads = Futures.threads("counters");
         try {
@@ -47,7 +48,7 @@ record IdCounters(StatementParser parser, Session from, Session to) {
                             () -> {
                                 try (Session from = source.server().connect();
                                         Session to = new Session("target", target)) {
-                                    IdCounters counters = new IdCounters(source.parser(), from, to);
+                                    IdCounters counters = new IdCounters(source.parser(), from, to, headroom);
                                     return Stream.generate(rest::poll)
                                             .takeWhile(Objects::nonNull)
                                             .flatMap(entry -> counters.raise(entry).stream())
@@ -65,7 +66,8 @@ record IdCounters(StatementParser parser, Session from, Session to) {
         }
     }
 
-    private Optional<String> raise(Entry entry) {
+    /** Raises one table's counter or one sequence, and returns the reason if that cannot be done. */
+    public Optional<String> raise(Entry entry) {
         Optional<Entry> held = new Catalog(to)
                 .entry(parser.router().onTarget(entry.name()))
                 .filter(found -> found.kind() == entry.kind());
@@ -96,7 +98,7 @@ record IdCounters(StatementParser parser, Session from, Session to) {
         Optional<BigInteger> next = PrintedTable.parse(
                         new Catalog(from).definition(entry), parser.dialect().collations())
                 .option("AUTO_INCREMENT");
-        if (next.isEmpty()) {
+        if (next.isEmpty() && headroom.isNone()) {
             return true;
         }
         to.doing("raising the id counter of " + held.name());
@@ -109,17 +111,24 @@ record IdCounters(StatementParser parser, Session from, Session to) {
             return true;
         }
         // An UPDATE can leave an id above the source's counter.
-        BigInteger wanted = next.get()
-                .max(new BigDecimal(
-                                to.row("SELECT IFNULL(MAX(" + Sql.name(id.get().name()) + "), 0) FROM "
-                                                + held.name().quoted())
-                                        .text(0))
-                        .toBigInteger()
-                        .add(BigInteger.ONE));
+        BigInteger used = new BigDecimal(
+                        to.row("SELECT IFNULL(MAX(" + Sql.name(id.get().name()) + "), 0) FROM "
+                                        + held.name().quoted())
+                                .text(0))
+                .toBigInteger();
+        Column column = new Catalog(to)
+                .columns(held.name()).stream()
+                        .filter(one -> one.name().equals(id.get().name()))
+                        .findFirst()
+                        .orElseThrow();
+        BigInteger last =
+                column.family() == Family.INTEGER ? column.largestInteger() : BigInteger.valueOf(Long.MAX_VALUE);
+        BigInteger wanted =
+                headroom.above(entry.name(), next.orElse(BigInteger.ONE).max(used.add(BigInteger.ONE)), last);
         if (id.get().isAutoRandom()) {
             alter(held, "AUTO_RANDOM_BASE = " + wanted);
         } else if (to.flavor().has(Quirk.IDS_CACHED_BY_NODE)) {
-            return raiseOnAllNodes(held, target, id.get().name(), wanted);
+            return raiseOnAllNodes(held, target, last, wanted);
         } else if (target.option("AUTO_INCREMENT").orElse(BigInteger.ONE).compareTo(wanted) < 0) {
             alter(held, "AUTO_INCREMENT = " + wanted);
         }
@@ -127,14 +136,7 @@ record IdCounters(StatementParser parser, Session from, Session to) {
     }
 
     /** Either ALTER makes every node drop its block. */
-    private boolean raiseOnAllNodes(Entry table, PrintedTable printed, String id, BigInteger wanted) {
-        Column column = new Catalog(to)
-                .columns(table.name()).stream()
-                        .filter(one -> one.name().equals(id))
-                        .findFirst()
-                        .orElseThrow();
-        BigInteger last =
-                column.family() == Family.INTEGER ? column.largestInteger() : BigInteger.valueOf(Long.MAX_VALUE);
+    private boolean raiseOnAllNodes(Entry table, PrintedTable printed, BigInteger last, BigInteger wanted) {
         BigInteger block = last.subtract(wanted).divide(BLOCKS).max(BigInteger.TWO);
         Optional<BigInteger> ownBlock = printed.option("AUTO_ID_CACHE");
         if (block.compareTo(DEFAULT_BLOCK) < 0

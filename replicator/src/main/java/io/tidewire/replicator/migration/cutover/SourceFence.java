@@ -22,13 +22,13 @@ import java.util.function.UnaryOperator;
 import java.util.regex.Pattern;
 
 /** Looks for the ways in which a source that is quiet now can still get changes. */
-record SourceFence(Router router, Session from, Session to, String task) {
+public record SourceFence(Router router, Session from, Session to, String task) {
     /** The accounts with which a MariaDB is installed and administered. */
     private static final Pattern ADMINISTRATOR =
-            Pattern.compile("'(root|mysql|mariadb\\.sys|debian-sys-maint|rdsadmin)'@.*");
+            Pattern.compile("'(root|mysql|mariadb\\.sys|mysql\\.session|debian-sys-maint|rdsadmin)'@.*");
 
     /** Why the source may not have all its changes yet. It cannot be accepted. */
-    Optional<String> problem() {
+    public Optional<String> problem() {
         return replicaProblem()
                 .or(() -> preparedXa()
                         .map(xid -> "the XA transaction " + xid
@@ -81,10 +81,11 @@ record SourceFence(Router router, Session from, Session to, String task) {
         }
     }
 
-    List<Finding> findings() {
+    /** {@code isAboutToBeFenced} says that the caller turns the read-only settings on by itself. */
+    public List<Finding> findings(boolean isAboutToBeFenced) {
         List<Finding> found = new ArrayList<>();
         Grants grants = new Grants(from);
-        writers(grants).ifPresent(found::add);
+        writers(grants, isAboutToBeFenced).ifPresent(found::add);
         ReplicaState.Role role = ReplicaState.of(from).role();
         if (role == ReplicaState.Role.REPLICA || role == ReplicaState.Role.GALERA_NODE) {
             found.add(Consequence.SOURCE_WRITABLE.of(
@@ -101,12 +102,12 @@ record SourceFence(Router router, Session from, Session to, String task) {
         return found;
     }
 
-    private Optional<Finding> writers(Grants grants) {
+    private Optional<Finding> writers(Grants grants, boolean isAboutToBeFenced) {
         boolean hasSuper = from.flavor().hasVariable("super_read_only");
         String setting = hasSuper ? "super_read_only" : "read_only";
         String value = from.row("SHOW GLOBAL VARIABLES WHERE Variable_name = " + Sql.text(setting))
                 .text(1);
-        if (value.equals("OFF")) {
+        if (value.equals("OFF") && !isAboutToBeFenced) {
             return Optional.of(Consequence.SOURCE_WRITABLE.of(
                     setting,
                     hasSuper ? "it is off, and read_only alone lets accounts with SUPER write" : "it is off",
@@ -116,7 +117,7 @@ record SourceFence(Router router, Session from, Session to, String task) {
     }
 
     /** Without super_read_only, the accounts that pass read_only have to be looked for. */
-    private Optional<Finding> privilegedWriters(Grants grants) {
+    public Optional<Finding> privilegedWriters(Grants grants) {
         if (!grants.lacking("mysql", List.of("SELECT")).isEmpty()) {
             return Optional.of(Consequence.SOURCE_WRITABLE.of(
                     "accounts",
@@ -130,9 +131,12 @@ record SourceFence(Router router, Session from, Session to, String task) {
                         .map(row -> "'" + row.text(0) + "'@")
                         .collect(toSet());
         List<String> accounts = from
-                .query("SELECT GRANTEE FROM information_schema.USER_PRIVILEGES WHERE PRIVILEGE_TYPE = ?", privilege)
+                .query(
+                        "SELECT GRANTEE FROM information_schema.USER_PRIVILEGES WHERE PRIVILEGE_TYPE IN (?, 'CONNECTION_ADMIN')",
+                        privilege)
                 .stream()
                 .map(row -> row.text(0))
+                .distinct()
                 .filter(account -> connected.stream().anyMatch(account::startsWith)
                         || !(ADMINISTRATOR.matcher(account).matches() || account.equals(grants.account())))
                 .toList();

@@ -36,6 +36,12 @@ public enum Consequence {
     ID_ORDER("Each TiDB node hands out ids from a block of its own, so a later row can get a lower id."),
     SOURCE_WRITABLE("A write to the source after the verdict would be lost."),
     HIDDEN_XA("An XA transaction may be prepared on the source. If it commits after the verdict, its rows are lost."),
+    REHEARSAL_ERROR("The application has run a statement that fails on the target."),
+    REHEARSAL_RESULT("The application has run a query that gives another result on the target."),
+    SESSION("The session cannot move, so its connection would be closed at the switch."),
+    TARGET_WRITABLE("A write to the target after the way back would be lost."),
+    SOURCE_CHANGED("The way back overwrites the rows that the source has taken since the switch."),
+    DEFINITION("What was changed on one side since the switch does not reach the other."),
     INDEX(Finding.Level.NOTE, "Queries may be slower, and a hint that names a missing index fails."),
     RANDOM_IDS(
             Finding.Level.NOTE,

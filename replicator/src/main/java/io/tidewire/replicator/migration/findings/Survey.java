@@ -11,6 +11,7 @@ import io.tidewire.replicator.mysql.client.Catalog;
 import io.tidewire.replicator.mysql.client.ServerError;
 import io.tidewire.replicator.mysql.client.Session;
 import io.tidewire.replicator.mysql.flavor.Quirk;
+import io.tidewire.replicator.mysql.sink.state.RehearsalStore;
 import io.tidewire.replicator.mysql.sink.state.TableRows;
 import io.tidewire.replicator.mysql.sink.translate.TargetDialect;
 import java.math.BigInteger;
@@ -42,8 +43,9 @@ public final class Survey {
         dialect = TargetDialect.of(from.flavor(), to, router.rules());
     }
 
-    /** Adds the tables and views that a task has copied. {@code readsRows} also looks for orphans, which scans child tables. */
+    /** Adds the tables and views that a task has copied, and its rehearsal. {@code readsRows} also looks for orphans, which scans child tables. */
     public Survey ofCopied(String task, boolean readsRows) {
+        new RehearsalStore(to, task).read().forEach(shape -> found.addAll(Rehearsal.findings(shape)));
         Map<TableName, String> owners = TableRows.owners(to);
         for (Entry entry : new Catalog(from).selectedEntries(router)) {
             TableName onTarget = router.onTarget(entry.name());

@@ -32,10 +32,14 @@ record Comparer(Servers servers, boolean repairs, CopyProgress progress) {
             left.removeAll(Set.copyOf(covered));
             left.addAll(compareLive(task, covered, out));
         }
-        round(Alignment.NONE, false).run(left, out);
+        round(Alignment.NONE, true, false).run(left, out);
     }
 
-    private Round round(Alignment alignment, boolean live) {
+    void compareDefinitions(List<TableName> names, BiConsumer<TableName, Verdict> out) throws InterruptedException {
+        round(Alignment.NONE, false, false).run(names, out);
+    }
+
+    private Round round(Alignment alignment, boolean readsRows, boolean live) {
         Map<TableName, TableMapping> mappings = new HashMap<>();
         Map<TableName, String> owners = TableRows.owners(servers.target);
         for (String task : Set.copyOf(owners.values())) {
@@ -45,7 +49,7 @@ record Comparer(Servers servers, boolean repairs, CopyProgress progress) {
                 }
             });
         }
-        return new Round(servers, alignment, new Round.Purpose(live, repairs, mappings, progress));
+        return new Round(servers, alignment, new Round.Purpose(readsRows, live, repairs, mappings, progress));
     }
 
     /**
@@ -97,7 +101,7 @@ record Comparer(Servers servers, boolean repairs, CopyProgress progress) {
             List<TableName> names, Alignment alignment, BiConsumer<TableName, Verdict> out)
             throws InterruptedException {
         Map<TableName, Verdict> others = new LinkedHashMap<>();
-        round(alignment, true).run(names, (name, verdict) -> {
+        round(alignment, true, true).run(names, (name, verdict) -> {
             if (verdict.findings().isEmpty()) {
                 out.accept(name, verdict);
             } else {

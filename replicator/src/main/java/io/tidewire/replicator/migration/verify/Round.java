@@ -59,7 +59,12 @@ final class Round {
      * @param live whether a task is running, so that an error that its DDL could cause becomes a verdict and is not thrown
      * @param repairs whether the ranges that differ are narrowed down
      */
-    record Purpose(boolean live, boolean repairs, Map<TableName, TableMapping> mappings, CopyProgress progress) {}
+    record Purpose(
+            boolean readsRows,
+            boolean live,
+            boolean repairs,
+            Map<TableName, TableMapping> mappings,
+            CopyProgress progress) {}
 
     /** One table or view. Its rows are compared until it has a verdict. */
     private static final class Entrant {
@@ -186,7 +191,9 @@ final class Round {
         if (entrant.findings.isEmpty() && entry.kind() == Entry.Kind.TABLE) {
             entrant.findings.addAll(expressions.differences(original, onTarget, mapping));
         }
-        if (original.columnNames().equals(onTarget.columnNames())) {
+        if (!purpose.readsRows()) {
+            entrant.verdict = Optional.of(Verdict.of(entrant.findings));
+        } else if (original.columnNames().equals(onTarget.columnNames())) {
             entrant.rows = Optional.of(new TableComparison(
                     servers.source.server(),
                     original,

@@ -1,13 +1,12 @@
 package io.tidewire.replicator.migration.verify;
 
-import io.tidewire.replicator.model.schema.Column;
 import io.tidewire.replicator.model.schema.Entry;
-import io.tidewire.replicator.model.schema.Family;
 import io.tidewire.replicator.model.schema.KeyRange;
 import io.tidewire.replicator.model.schema.Table;
 import io.tidewire.replicator.model.task.RecopyRequest;
 import io.tidewire.replicator.mysql.client.KeyOrder;
 import io.tidewire.replicator.mysql.client.SourceServer;
+import io.tidewire.replicator.mysql.compare.PairedKey;
 import io.tidewire.replicator.mysql.compare.RowComparison;
 import io.tidewire.replicator.mysql.compare.ServerSums;
 import io.tidewire.replicator.mysql.flavor.Flavor;
@@ -47,12 +46,9 @@ final class TableComparison {
 
     private record Result(int number, RowComparison.Result rows, long fingerprint, List<KeyRange> toRepair) {}
 
-    /** The key as each server is asked for it. */
-    private record Keys(KeyOrder source, KeyOrder target) {}
-
     private final Table original;
     private final RowSets sets;
-    private final Optional<Keys> keys;
+    private final Optional<PairedKey> keys;
     private final boolean sortsAlike;
     private final boolean hasSnapshots;
     private final boolean repairs;
@@ -82,19 +78,8 @@ final class TableComparison {
         this.repairs = repairs;
         this.progress = progress;
         sets = new RowSets(source.flavor(), original, target, targetTable);
-        Function<Column, Column> other =
-                column -> targetTable.column(column.name()).orElseThrow();
-        keys = KeyOrder.ofAnyEngine(original)
-                .filter(key -> key.columns().stream()
-                        .allMatch(column -> !other.apply(column).nullable()
-                                && (other.apply(column).family() == column.family() || column.isAddress())))
-                .map(key -> new Keys(key, key.onTarget(targetTable, source, target)));
-        sortsAlike = keys.stream()
-                .flatMap(both -> both.source().columns().stream())
-                .allMatch(column -> other.apply(column).type().equals(column.type())
-                        && other.apply(column).collation().equals(column.collation())
-                        && (source.flavor().isSameKind(target)
-                                || (column.family() != Family.TEXT && !column.isAddress())));
+        keys = PairedKey.of(source, original, target, targetTable);
+        sortsAlike = keys.map(PairedKey::sortsAlike).orElse(true);
         hasSnapshots = hasSnapshots(original) && hasSnapshots(targetTable);
         inOnePiece = keys.isEmpty();
     }
@@ -174,8 +159,8 @@ final class TableComparison {
         Function<KeyOrder, String> condition = key -> key.condition(range)
                 + chunk.keys().map(some -> " AND " + key.among(some)).orElse("") + " AND " + key.notAmong(without);
         return new RowSets.Where(
-                keys.map(Keys::source).map(condition).orElse("TRUE"),
-                keys.map(Keys::target).map(condition).orElse("TRUE"),
+                keys.map(PairedKey::source).map(condition).orElse("TRUE"),
+                keys.map(PairedKey::target).map(condition).orElse("TRUE"),
                 inOnePiece && chunk.keys().isEmpty());
     }
 

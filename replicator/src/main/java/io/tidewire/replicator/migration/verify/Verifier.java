@@ -37,6 +37,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
@@ -144,6 +145,20 @@ public final class Verifier {
             }
             return differing;
         }
+    }
+
+    /** How the definitions of tables and views differ, by the source's names. It reads no rows. */
+    public static Map<TableName, List<String>> definitionDifferences(MysqlSource source, ServerUrl targetUrl)
+            throws InterruptedException {
+        Map<TableName, List<String>> differences = new TreeMap<>();
+        try (Servers servers = new Servers(source, targetUrl, SourceLimits.DEFAULT, 1)) {
+            new Comparer(servers, false, new CopyProgress(Clock.SYSTEM))
+                    .compareDefinitions(
+                            new Verifier(servers, skipped -> {}).names(),
+                            (name, verdict) -> differences.put(name, verdict.findings()));
+        }
+        differences.values().removeIf(List::isEmpty);
+        return differences;
     }
 
     private boolean run(Optional<Repair> repair, CopyProgress progress) throws InterruptedException {

@@ -77,6 +77,15 @@ public final class Grants {
         return Sql.text(current.substring(0, at)) + "@" + Sql.text(current.substring(at + 1));
     }
 
+    /** Whether the account has the privilege that {@link Flavor#writerPrivilege} names. */
+    public boolean isExemptWriter() {
+        return session.flavor()
+                .writerPrivilege()
+                .filter(privilege ->
+                        grants.stream().anyMatch(grant -> grant.privileges().contains(privilege)))
+                .isPresent();
+    }
+
     public boolean hasGlobally(String privilege) {
         return lacking("", List.of(privilege)).isEmpty(); // Only a grant on all databases matches the empty name.
     }

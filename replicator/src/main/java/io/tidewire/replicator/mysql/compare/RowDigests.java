@@ -20,13 +20,19 @@ import java.util.List;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /** Reads one side of a comparison, and digests each row in a form that is the same on every kind of server. */
 public final class RowDigests {
     private static final int COLUMNS_SHOWN = 12;
 
-    /** The digests of one row. In a table without a key, all columns form the key. */
-    record Digested(long keyDigest, long digest, Supplier<String> key) {}
+    /**
+     * The digests of one row. In a table without a key, all columns form the key.
+     *
+     * @param cells as the server sent them
+     * @param canonical the same values in the form that the digests are of
+     */
+    public record Digested(long keyDigest, long digest, Supplier<String> key, byte[][] cells, byte[][] canonical) {}
 
     /** Both sides of one comparison. */
     public record Sides(RowDigests source, RowDigests target) {}
@@ -37,6 +43,7 @@ public final class RowDigests {
     private final List<String> expressions = new ArrayList<>();
     private final boolean floatsAsShown;
     private final BitSet jsonByValue = new BitSet();
+    private final BitSet asUtf8 = new BitSet();
 
     /** Both sides use the source's key, so that they agree on it. */
     public static Sides of(Flavor source, Table original, Flavor target, Table counterpart) {
@@ -58,12 +65,9 @@ public final class RowDigests {
         for (int i : all) {
             Column column = columns.get(i);
             Column counterpart = other.columns().get(i);
-            expressions.add(
-                    column.isAddress() && counterpart.family() == Family.TEXT
-                            ? "CONCAT(" + Sql.name(column.name()) + ")"
-                            : expression(
-                                    column,
-                                    allAsUtf8 || (otherKind && !column.charset().equals(counterpart.charset()))));
+            boolean asText = column.isAddress() && counterpart.family() == Family.TEXT;
+            asUtf8.set(i, asText || allAsUtf8 || (otherKind && !column.charset().equals(counterpart.charset())));
+            expressions.add(asText ? "CONCAT(" + Sql.name(column.name()) + ")" : expression(column, asUtf8.get(i)));
             jsonByValue.set(i, otherKind && (column.family() == Family.JSON || counterpart.family() == Family.JSON));
         }
     }
@@ -92,16 +96,46 @@ public final class RowDigests {
         };
     }
 
-    void read(RowComparison.Selector rows, Consumer<Digested> consumer) {
+    public void read(RowComparison.Selector rows, Consumer<Digested> consumer) {
         MessageDigest hash = sha256();
         rows.select(expressions, cells -> {
+            byte[][] canonical = cells.clone();
             for (int i : all) {
                 if (cells[i] != null) {
-                    cells[i] = canonical(i, cells[i]);
+                    canonical[i] = canonical(i, cells[i]);
                 }
             }
-            consumer.accept(new Digested(digest(hash, cells, key), digest(hash, cells, all), () -> show(cells)));
+            consumer.accept(new Digested(
+                    digest(hash, canonical, key),
+                    digest(hash, canonical, all),
+                    () -> show(canonical),
+                    cells,
+                    canonical));
         });
+    }
+
+    /** A cell that {@link #read} has given, as a literal of MySQL or MariaDB in ASCII. */
+    public String literal(int column, byte @Nullable [] cell) {
+        Column definition = table.columns().get(column);
+        if (cell == null) {
+            return "NULL";
+        }
+        String charset = asUtf8.get(column)
+                        || definition.charset().isEmpty()
+                        || definition.charset().startsWith("utf8")
+                ? "utf8mb4"
+                : definition.charset();
+        return switch (definition.family()) {
+            case FLOATING ->
+                Double.valueOf(new String(cell, US_ASCII)).toString().replaceFirst("^[^E]*$", "$0E0");
+            case ENUM ->
+                Long.valueOf(new String(cell, US_ASCII).split(":", 2)[0]).toString();
+            case TEXT, SET, JSON -> "_" + charset + " " + Sql.hex(cell);
+            default ->
+                definition.isAddress() && expressions.get(column).startsWith("CONCAT")
+                        ? "_ascii " + Sql.hex(cell)
+                        : definition.literal(cell);
+        };
     }
 
     private byte[] canonical(int column, byte[] cell) {

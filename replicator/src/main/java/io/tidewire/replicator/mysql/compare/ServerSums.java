@@ -86,6 +86,21 @@ public final class ServerSums {
                 .collect(Collectors.toMap(Integer::longValue, number -> new Sum(rows[number], hashes[number])));
     }
 
+    /** Like {@link #readInBuckets}, summed up by the server. */
+    public Map<Long, Sum> readByBucket(Session session, String condition) {
+        return session
+                .query("SELECT " + bucket + ", COUNT(*), SUM(" + hash + ") FROM " + table.quoted() + " WHERE "
+                        + condition + " GROUP BY 1")
+                .stream()
+                .collect(Collectors.toMap(
+                        row -> row.number(0), row -> new Sum(row.number(1), new BigInteger(row.text(2)).longValue())));
+    }
+
+    /** The expression for one row's hash. */
+    public String hash() {
+        return hash;
+    }
+
     /** The condition that a row is in one of these buckets. */
     public String among(Collection<Long> buckets) {
         return buckets.stream().map(String::valueOf).collect(joining(",", bucket + " IN (", ")"));

@@ -62,6 +62,12 @@ public enum Feature {
     DDL_JOBS,
     /** Deadlocks are listed in a table of information_schema, and not in InnoDB's status. */
     DEADLOCKS_TABLE,
+    /** SET PERSIST. */
+    PERSISTED_VARIABLES,
+    /** SET GLOBAL outlasts a restart. */
+    STORED_GLOBAL_VARIABLES,
+    /** A transaction has a timestamp, the TSO, from which TiCDC can start. */
+    TRANSACTION_TIMESTAMPS,
     /** A row is one entry of a key-value store, which limits its size. */
     ENTRY_SIZE_LIMIT
 }

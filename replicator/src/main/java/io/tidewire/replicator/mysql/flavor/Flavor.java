@@ -7,6 +7,7 @@ import io.tidewire.replicator.model.schema.TableName;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.HashSet;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
@@ -236,6 +237,16 @@ public abstract class Flavor {
     /** The privilege with which an account writes in spite of read_only, as information_schema names it. */
     public String readOnlyPrivilege() {
         return "SUPER";
+    }
+
+    /** The settings that stop writes. Privileged accounts pass the first, and none passes a second. */
+    public List<String> readOnlyVariables() {
+        return List.of("read_only");
+    }
+
+    /** The privilege that passes the first of those, if ALL PRIVILEGES does not include it. */
+    public Optional<String> writerPrivilege() {
+        return Optional.empty();
     }
 
     /** Gives a row for each replication channel, running or stopped. */

@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.toSet;
 import io.tidewire.replicator.model.change.Position;
 import io.tidewire.replicator.model.schema.Column;
 import io.tidewire.replicator.model.schema.TableName;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
@@ -27,7 +28,7 @@ final class Mysql extends Flavor {
                 Feature.DESCENDING_INDEXES);
         add(Feature.CHECK_CONSTRAINTS, Feature.UNENFORCED_CHECKS, Feature.FOREIGN_KEYS);
         add(Feature.STORAGE_ENGINES, Feature.LINEAR_AND_SUBPARTITIONS, Feature.DDL_SESSION_SETTINGS);
-        addIf(version >= 80004, Feature.JSON_TABLE);
+        addIf(version >= 80004, Feature.JSON_TABLE, Feature.PERSISTED_VARIABLES);
         addIf(version >= 80019, Feature.ROW_ALIAS);
         addIf(version >= 90000, Feature.COLUMN_REFERENCES);
         add(Quirk.CREATE_SELECT_MISLABELLED, Quirk.DROPS_LITERAL_BLOB_DEFAULT);
@@ -90,6 +91,11 @@ final class Mysql extends Flavor {
     @Override
     public boolean readsGtids(String gtids) {
         return Position.isUuidSet(gtids);
+    }
+
+    @Override
+    public List<String> readOnlyVariables() {
+        return List.of("read_only", "super_read_only");
     }
 
     @Override

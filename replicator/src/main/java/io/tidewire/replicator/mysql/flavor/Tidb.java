@@ -2,6 +2,7 @@ package io.tidewire.replicator.mysql.flavor;
 
 import io.tidewire.replicator.model.schema.Column;
 import io.tidewire.replicator.model.schema.TableName;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.regex.Matcher;
@@ -17,6 +18,7 @@ final class Tidb extends Flavor {
     Tidb(Map<String, String> variables) {
         super("TiDB", variables);
         add(Feature.NATIVE_JSON, Feature.SEQUENCES, Feature.UNENFORCED_CHECKS, Feature.REGIONS);
+        add(Feature.STORED_GLOBAL_VARIABLES, Feature.TRANSACTION_TIMESTAMPS);
         add(Quirk.HIDDEN_JOBS_SHIFT_QUERIES, Quirk.STATISTICS_LACK_PREFIXES);
         add(Feature.SEVERAL_NODES, Feature.DDL_JOBS, Feature.DEADLOCKS_TABLE, Feature.ENTRY_SIZE_LIMIT);
         addIf(variable("tidb_enable_check_constraint").equals("ON"), Feature.CHECK_CONSTRAINTS);
@@ -86,6 +88,16 @@ final class Tidb extends Flavor {
         return release.find() && Integer.parseInt(release.group(2)) * 100 + Integer.parseInt(release.group(3)) < OLDEST
                 ? Optional.of("It is TiDB " + release.group(1) + ", and Tidewire needs TiDB 6.5 or later.")
                 : Optional.empty();
+    }
+
+    @Override
+    public List<String> readOnlyVariables() {
+        return List.of("tidb_super_read_only");
+    }
+
+    @Override
+    public Optional<String> writerPrivilege() {
+        return Optional.of("RESTRICTED_REPLICA_WRITER_ADMIN");
     }
 
     @Override

@@ -66,12 +66,17 @@ public final class SelectionReport {
                 .toList();
     }
 
+    /** The server's databases that the task does not cover. */
+    public List<String> unselectedDatabases() {
+        return databases.stream()
+                .filter(name -> !router.selection().hasDatabase(name))
+                .toList();
+    }
+
     /** Sentences on the databases and tables that the task does not cover, and a warning if the account may not see them all. */
     public List<String> unselected() {
         List<String> sentences = new ArrayList<>();
-        List<String> left = databases.stream()
-                .filter(name -> !router.selection().hasDatabase(name))
-                .toList();
+        List<String> left = unselectedDatabases();
         if (!left.isEmpty()) {
             sentences.add("These databases of the source are not selected, and stay behind: " + String.join(", ", left)
                     + ".");

@@ -1,6 +1,7 @@
 package io.tidewire.replicator.mysql.sink.state;
 
 import io.tidewire.replicator.model.change.Position;
+import io.tidewire.replicator.model.schema.Sql;
 import io.tidewire.replicator.mysql.client.Session;
 import io.tidewire.replicator.stop.StopCode;
 import io.tidewire.replicator.stop.StopException;
@@ -42,10 +43,25 @@ public record Seal(Position position, Instant at) {
     /** Seals a task, and fences its replicator and that one's writers in the same commit. */
     public static void put(Session target, String task, Position position) {
         target.begin();
-        SqlStateStore.fenceOff(target, task);
+        write(target, task, position);
+        target.execute("COMMIT");
+    }
+
+    /** Like {@link #put}, in the caller's transaction. */
+    public static void write(Session target, String task, Position position) {
+        SqlStateStore.fenceOff(target, task, true);
         target.execute("UPDATE tidewire.lane SET epoch = 0 WHERE task = ?", task);
         target.execute("REPLACE INTO tidewire.seal VALUES (?, ?, UNIX_TIMESTAMP())", task, Records.print(position));
-        target.execute("COMMIT");
+    }
+
+    /** Lets a task follow again from a position at which both sides are equal. Call it in a transaction. */
+    public static void resumeAt(Session target, String task, Position position) {
+        SqlStateStore.fenceOff(target, task, true);
+        target.execute("UPDATE tidewire.task SET source = ? WHERE task = ?", position.server(), task);
+        target.execute("UPDATE tidewire.progress SET " + PositionColumns.assignments(position) + " WHERE task = "
+                + Sql.text(task));
+        target.execute("DELETE FROM tidewire.lane WHERE task = ?", task);
+        remove(target, task);
     }
 
     public static void remove(Session target, String task) {

@@ -84,8 +84,12 @@ public final class SqlStateStore implements StateStore {
 
     /** Fails the next transaction or DDL of whichever session has the task, so that its replicator reads the state again. */
     public static void fenceOff(Session target, String task) {
+        fenceOff(target, task, StateFormat.isCurrent(target)); // Format 5 has no leases.
+    }
+
+    static void fenceOff(Session target, String task, boolean hasLeases) {
         target.execute("UPDATE tidewire.task SET fence = fence + 1 WHERE task = ?", task);
-        if (StateFormat.isCurrent(target)) { // Format 5 has no leases.
+        if (hasLeases) {
             target.execute("UPDATE tidewire.lease SET epoch = 0 WHERE task = ?", task);
         }
     }

@@ -60,6 +60,13 @@ public final class StateFormat {
                     + " inspected_at MEDIUMTEXT NULL, replica_state MEDIUMTEXT NULL, PRIMARY KEY (task))",
             "lease (" + TASK + "epoch BIGINT NOT NULL, statements BIGINT NOT NULL, " + SESSION + "PRIMARY KEY (task))",
             "ddl_sender (" + TASK + "marker VARCHAR(100) NOT NULL, " + SESSION + "PRIMARY KEY (task, marker))",
+            "switch_state (" + TASK + "state MEDIUMTEXT NOT NULL, PRIMARY KEY (task))",
+            "proxy (" + TASK
+                    + "id VARBINARY(64) NOT NULL, seen BIGINT NOT NULL, report MEDIUMTEXT NOT NULL, PRIMARY KEY (task, id))",
+            "rehearsal (" + TASK
+                    + "id VARBINARY(32) NOT NULL, shape TEXT NOT NULL, seen BIGINT NOT NULL, tried BIGINT NOT NULL,"
+                    + " timed BIGINT NOT NULL, source_micros BIGINT NOT NULL, target_micros BIGINT NOT NULL, errors BIGINT NOT NULL,"
+                    + " error TEXT NOT NULL, differences BIGINT NOT NULL, difference TEXT NOT NULL, PRIMARY KEY (task, id))",
             "format (version INT NOT NULL, PRIMARY KEY (version))");
 
     private StateFormat() {}
