@@ -22,6 +22,17 @@
       <version>${project.version}</version>
       <scope>test</scope>
     </dependency>
+  <dependency>
+      <groupId>com.zaxxer</groupId>
+      <artifactId>HikariCP</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>com.alibaba</groupId>
+      <artifactId>druid</artifactId>
+      <version>1.2.28</version>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 
   <build>

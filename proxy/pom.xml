@@ -84,7 +84,6 @@
     <dependency>
       <groupId>com.zaxxer</groupId>
       <artifactId>HikariCP</artifactId>
-      <version>7.1.0</version>
       <scope>test</scope>
     </dependency>
   </dependencies>

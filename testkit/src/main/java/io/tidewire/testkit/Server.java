@@ -79,6 +79,11 @@ public final class Server implements AutoCloseable {
         }
     }
 
+    /** Sends its process a signal, such as STOP or CONT. */
+    public void signal(String name) throws IOException {
+        instance.signal(name);
+    }
+
     public String version() {
         return version;
     }

@@ -20,8 +20,8 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 class RequestParserTest {
-    private final SessionState sessionState =
-            new SessionState(Syntax.DEFAULT.onServer(true, 101100), new ClientIdentity("app", "shop", 45, "", ""));
+    private final SessionState sessionState = new SessionState(
+            Syntax.DEFAULT.onServer(true, 101100), new ClientIdentity("app", "shop", 45, "", "", new byte[0]));
 
     private Request read(String sql, int status) {
         return sessionState.read(new PayloadReader(sql.getBytes(ISO_8859_1)), true, status);

@@ -2,13 +2,13 @@ package io.tidewire.proxy.support;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.tidewire.testkit.Programs;
+import io.tidewire.testkit.Clients;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.TimeUnit;
-import java.util.stream.Stream;
 
 /**
  * Clients in other languages. Each sends one statement with a 2 s timeout. A test is skipped if its client is missing.
@@ -29,45 +29,22 @@ public enum ExternalClient {
             program = switch (this) {
                 case GO_1_5 -> build("old.mod");
                 case GO_1_11 -> build("go.mod");
-                case PYMYSQL ->
-                    List.of(
-                            firstThatRuns("PyMySQL", List.of("python3", "/usr/bin/python3"), "-c", "import pymysql"),
-                            CLIENTS + "/send.py");
+                case PYMYSQL -> List.of(installed("PyMySQL", Clients.python()), CLIENTS + "/send.py");
                 case MYSQL2 ->
-                    List.of(
-                            firstThatRuns(
-                                    "Node with mysql2 on its NODE_PATH", List.of("node"), "-e", "require('mysql2')"),
-                            CLIENTS + "/send.js");
-                case MARIADB_CLIENT -> List.of(firstThatRuns("The mariadb client", List.of("mariadb"), "--version"));
+                    List.of(installed("Node with mysql2 on its NODE_PATH", Clients.node()), CLIENTS + "/send.js");
+                case MARIADB_CLIENT ->
+                    List.of(installed("The mariadb client", Clients.firstThatRuns(List.of("mariadb"), "--version")));
             };
         }
         return this;
     }
 
     private List<String> build(String module) throws IOException {
-        String binary = Path.of("target", name()).toAbsolutePath().toString();
-        Programs.run(new ProcessBuilder(
-                        firstThatRuns("Go", List.of("go"), "version"),
-                        "build",
-                        "-buildvcs=false",
-                        "-modfile=" + module,
-                        "-o",
-                        binary)
-                .directory(CLIENTS.resolve("go").toFile()));
-        return List.of(binary);
+        return List.of(installed("Go", Clients.go(CLIENTS.resolve("go"), module, ".", Path.of("target", name()))));
     }
 
-    private static String firstThatRuns(String what, List<String> candidates, String... probe) {
-        for (String candidate : candidates) {
-            try {
-                Programs.run(new ProcessBuilder(
-                        Stream.concat(Stream.of(candidate), Stream.of(probe)).toList()));
-                return candidate;
-            } catch (IOException absent) {
-                continue;
-            }
-        }
-        return org.junit.jupiter.api.Assumptions.abort(what + " is not installed");
+    private static String installed(String what, Optional<String> program) {
+        return program.orElseGet(() -> org.junit.jupiter.api.Assumptions.abort(what + " is not installed"));
     }
 
     /**

@@ -54,6 +54,7 @@ public final class ProxyFixture implements AutoCloseable {
                         false,
                         false,
                         false),
+                null,
                 registry);
     }
 
