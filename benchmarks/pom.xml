@@ -26,6 +26,10 @@
       <version>3.7.1.Final</version>
       <scope>provided</scope>
     </dependency>
+  <dependency>
+      <groupId>com.zaxxer</groupId>
+      <artifactId>HikariCP</artifactId>
+    </dependency>
   </dependencies>
 
   <build>

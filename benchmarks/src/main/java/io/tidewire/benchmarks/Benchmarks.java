@@ -39,11 +39,13 @@ public final class Benchmarks {
                 case "lag" -> Lag.run();
                 case "memory" -> ReplicatorMemory.run();
                 case "proxy" -> ProxySpeed.run();
+                case "proxy-migration" -> ProxySpeed.runInFrontOfMigration();
+                case "switch" -> SwitchPause.run(rest);
                 case "proxy-memory" -> ProxyMemory.run();
                 case "agent" -> AgentCost.run();
                 default ->
                     throw new IllegalStateException(
-                            "name one: replicator (which is the next six), apply, tidb, decode, copy, lag, memory, tidb-copy, verify, proxy, proxy-memory or agent.");
+                            "name one: replicator (which is the next six), apply, tidb, decode, copy, lag, memory, tidb-copy, verify, switch, proxy, proxy-migration, proxy-memory or agent.");
             }
             System.exit(0);
         } catch (NoServerException | IllegalStateException | IOException e) {

@@ -2,6 +2,7 @@ package io.tidewire.benchmarks;
 
 import io.tidewire.testkit.Certificates;
 import io.tidewire.testkit.Haproxy;
+import io.tidewire.testkit.LiveMigration;
 import io.tidewire.testkit.Programs;
 import io.tidewire.testkit.Server;
 import io.tidewire.testkit.ServerKind;
@@ -16,6 +17,7 @@ import java.util.function.Function;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /**
  * The proxy beside HAProxy in TCP mode, in front of one MariaDB. They take turns, so that a drift of the machine hits
@@ -37,11 +39,14 @@ final class ProxySpeed {
         Sample run(int port) throws Exception;
     }
 
-    private final Server server;
     private final List<Integer> ports;
 
+    private String login;
+
+    /** The first port is measured, beside the best of the others. */
     private ProxySpeed(Server server, List<Integer> ports) {
-        this.server = server;
+        login = " --mysql-user=root --mysql-password=" + server.password();
+
         this.ports = ports;
     }
 
@@ -89,10 +94,43 @@ final class ProxySpeed {
         }
     }
 
-    private void compareSelects(String title, String option) throws Exception {
-        for (int warmUp = 0; warmUp < 10; warmUp++) {
-            pointSelects(ports.get(0), warmUp % 2 == 0 ? 16 : 256, option);
+    /** The proxy in front of a migration, without and with the mirror, beside the plain proxy. */
+    static void runInFrontOfMigration() throws Exception {
+        try (Server source = Servers.start(ServerKind.MARIADB, "UTC", "--max-connections=1000");
+                Server target = Servers.start(ServerKind.TIDB, "UTC");
+                LiveMigration live =
+                        new LiveMigration(source, target, "sbtest", line -> Rig.tidewire(List.of(), line));
+                ProxyProcess plain = new ProxyProcess(source, List.of())) {
+            new ProxySpeed(source, List.of()).sysbench(source.port(), "prepare");
+            live.follow();
+            Benchmarks.print(
+                    "| Workload | In front of a migration | Plain | Ratio: median (range) | p99 in ms: in front, plain |%n|---|---|---|---|---|");
+            for (boolean mirrors : List.of(false, true)) {
+                ProxySpeed speed = new ProxySpeed(
+                        source,
+                        List.of(
+                                mirrors
+                                        ? live.addProxy("--http", "127.0.0.1:0", "--mirror")
+                                        : live.addProxy("--http", "127.0.0.1:0"),
+                                plain.port));
+                speed.login = " --mysql-user=app --mysql-password=" + LiveMigration.APP_PASSWORD;
+                if (!mirrors) {
+                    speed.warmUp(plain.port, "--db-ps-mode=disable");
+                    speed.compareSelects("Text", "--db-ps-mode=disable");
+                }
+                speed.compareSelects(mirrors ? "Prepared, `--mirror`" : "Prepared", "--db-ps-mode=auto");
+            }
         }
+    }
+
+    private void warmUp(int port, String option) throws IOException {
+        for (int turn = 0; turn < 10; turn++) {
+            pointSelects(port, turn % 2 == 0 ? 16 : 256, option);
+        }
+    }
+
+    private void compareSelects(String title, String option) throws Exception {
+        warmUp(ports.get(0), option);
         for (int connections : List.of(1, 16, 256)) {
             compare(
                     title + ", connections: " + connections,
@@ -102,14 +140,16 @@ final class ProxySpeed {
     }
 
     private void compare(String title, int rounds, Workload workload) throws Exception {
-        List<List<Sample>> samples = List.of(new ArrayList<>(), new ArrayList<>(), new ArrayList<>());
+        List<List<Sample>> samples = Stream.<List<Sample>>generate(ArrayList::new)
+                .limit(ports.size())
+                .toList();
         for (int turn = 0; turn < rounds * ports.size(); turn++) {
             int who = (turn + turn / ports.size()) % ports.size();
             samples.get(who).add(workload.run(ports.get(who)));
         }
         List<Sample> ours = samples.get(0);
-        List<Sample> peer =
-                Collections.max(samples.subList(1, 3), Comparator.comparing(all -> median(all, Sample::rate)));
+        List<Sample> peer = Collections.max(
+                samples.subList(1, ports.size()), Comparator.comparing(all -> median(all, Sample::rate)));
         List<Double> ratios = IntStream.range(0, rounds)
                 .mapToObj(i -> ours.get(i).rate() / peer.get(i).rate())
                 .toList();
@@ -139,11 +179,9 @@ final class ProxySpeed {
     }
 
     private String sysbench(int port, String more) throws IOException {
-        return Programs.run(new ProcessBuilder(
-                        ("sysbench oltp_point_select --table-size=100000 --mysql-host=127.0.0.1 --mysql-user=root"
-                                        + " --mysql-password=" + server.password() + " --mysql-port=" + port + " "
-                                        + more)
-                                .split(" "))
+        return Programs.run(new ProcessBuilder(("sysbench oltp_point_select --table-size=100000 --mysql-host=127.0.0.1"
+                                + login + " --mysql-port=" + port + " " + more)
+                        .split(" "))
                 .directory(Certificates.LOOPBACK.key().resolveSibling(".").toFile()));
     }
 }

@@ -2,6 +2,7 @@ package io.tidewire.examples;
 
 import io.tidewire.cli.Main;
 import io.tidewire.testkit.JavaProcess;
+import io.tidewire.testkit.LiveMigration;
 import io.tidewire.testkit.Programs;
 import io.tidewire.testkit.Server;
 import io.tidewire.testkit.ServerKind;
@@ -13,7 +14,6 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.function.BooleanSupplier;
-import java.util.function.Function;
 
 /** The main job from end to end, on real servers that it starts and removes. Run it with ./tidewire demo. */
 final class Demo {
@@ -31,78 +31,76 @@ final class Demo {
         int exitCode;
         try (Server source = Servers.start(ServerKind.MARIADB, "America/New_York");
                 Server target = Servers.start(targetKind, "Asia/Kathmandu")) {
-            int port = Servers.freePort();
-            step("Put the proxy in front of the target");
-            try (JavaProcess proxy = tidewire(
-                    Map.of(),
-                    "proxy",
-                    "--listen",
-                    "127.0.0.1:" + port,
-                    "--backend",
-                    target.host() + ":" + target.port())) {
-                await(proxy, () -> proxy.err().contains("Listening"));
-                Path cache = Files.createTempDirectory("tidewire-");
-                try {
-                    exitCode = migrate(source, target, port, cache);
-                } finally {
-                    Programs.deleteTree(cache);
-                }
+            Path cache = Files.createTempDirectory("tidewire-");
+            try (LiveMigration live =
+                    new LiveMigration(source, target, "shop", arguments -> tidewire(cache, arguments))) {
+                exitCode = migrate(live);
+            } finally {
+                Programs.deleteTree(cache);
             }
         }
         step(
                 exitCode == 0
-                        ? "Done: every order arrived once, byte for byte. The servers are removed."
+                        ? "Done: no statement failed, and every order is there once. The servers are removed."
                         : "Failed: see above.");
         return exitCode;
     }
 
-    private int migrate(Server source, Server target, int proxyPort, Path cache) throws Exception {
-        Map<String, String> environment = Map.of(
-                "TIDEWIRE_SOURCE_PASSWORD",
-                source.password(),
-                "TIDEWIRE_TARGET_PASSWORD",
-                target.password(),
-                "XDG_CACHE_HOME",
-                cache.toString());
-        String from = "mysql://root@" + source.host() + ":" + source.port();
-        String to = "mysql://root@127.0.0.1:" + proxyPort;
-        Function<String, JavaProcess> command = name -> tidewire(environment, name, "--source", from, "--target", to);
-        step("Open a shop on the source, and keep orders coming in");
+    private int migrate(LiveMigration live) throws Exception {
+        Server source = live.source;
+        Server target = live.target;
         try (Shop shop = new Shop(source)) {
-            say(Shop.orders(source) + " orders so far");
-            step("Copy the shop while it takes orders, then follow its binlog");
-            try (JavaProcess replicator = command.apply("replicate")) {
-                await(replicator, () -> replicator.err().contains("Following"));
-                showLog(replicator, "Copied");
-                awaitOrders(replicator, source, target);
-                step("Add a column on the source");
-                shop.addColumn();
-                awaitOrders(replicator, source, target);
-                showLog(replicator, "Applying");
-                step("Kill the replicator with kill -9, as orders go on");
+            step("Copy a shop with " + Shop.orders(source) + " orders, and follow its binlog");
+            JavaProcess replicator = live.follow();
+            showLog(replicator, "Copied");
+
+            step("Put the proxy in front of both servers, and take orders through it from now on");
+            shop.open(live.connect(live.addProxy("--mirror"), ""));
+            awaitOrders(replicator, source, target);
+
+            step("Add a column on the source");
+            shop.addColumn();
+            awaitOrders(replicator, source, target);
+            showLog(replicator, "Applying");
+
+            step("Kill the replicator with kill -9, as orders go on");
+            replicator.close();
+            Thread.sleep(2_000);
+            showOrders(source, target);
+
+            step("Start it again: it goes on from the progress that the target holds");
+            awaitOrders(live.follow(), source, target);
+
+            step("See how the shop's statements have done on the target");
+            show(live.start("rehearsal"));
+
+            step(
+                    "Switch to the target under load. The shop sets its own time zone, so the servers' settings may differ");
+            if (show(live.start("switch", "--accept", "setting")) != 0) {
+                return 1;
             }
             Thread.sleep(2_000);
             showOrders(source, target);
-            step("Start it again: it goes on from the progress that the target holds");
-            try (JavaProcess replicator = command.apply("replicate")) {
-                awaitOrders(replicator, source, target);
-                showLog(replicator, "Following");
-                step("Close the shop, and let the last orders through");
-                shop.stopOrders();
-                awaitOrders(replicator, source, target);
-            }
-        }
-        step("Verify both sides");
-        try (JavaProcess verify = command.apply("verify")) {
-            int exitCode = verify.waitFor();
-            (verify.out() + verify.err()).lines().forEach(Demo::say);
-            return exitCode;
+
+            step("Close the shop, which has had one connection all along");
+            shop.stopOrders();
+            say("orders: " + shop.acknowledged() + " acknowledged, " + Shop.orders(target) + " on the target");
+            return shop.acknowledged() == Shop.orders(target) ? 0 : 1;
         }
     }
 
-    private static JavaProcess tidewire(Map<String, String> environment, String... arguments) {
-        say("$ tidewire " + String.join(" ", arguments));
-        return new JavaProcess(JavaProcess.QUICK_START, environment, Main.class, List.of(arguments));
+    private static JavaProcess tidewire(Path cache, List<String> arguments) {
+        say("$ tidewire " + String.join(" ", arguments).replaceAll(":\\w+@", "@"));
+        return new JavaProcess(
+                JavaProcess.QUICK_START, Map.of("XDG_CACHE_HOME", cache.toString()), Main.class, arguments);
+    }
+
+    private static int show(JavaProcess command) throws InterruptedException {
+        try (command) {
+            int exitCode = command.waitFor();
+            (command.out() + (exitCode > 1 ? command.err() : "")).lines().forEach(Demo::say);
+            return exitCode;
+        }
     }
 
     /** Waits until the target has all the orders that the source has a moment from now. */

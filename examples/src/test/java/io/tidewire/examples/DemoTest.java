@@ -14,12 +14,18 @@ import org.junit.jupiter.api.Test;
 
 class DemoTest {
     @Test
-    void endsWithEqualTables() throws InterruptedException {
+    void endsWithASwitchUnderLoad() throws InterruptedException {
         try (JavaProcess demo = new JavaProcess(List.of(), Map.of(), Examples.class, List.of())) {
             int exitCode = demo.waitFor();
             System.out.print(demo.err() + demo.out());
             assertThat(exitCode).isZero();
-            assertThat(demo.out()).contains("ADD COLUMN gift_note", "shop.stock_moves: equal", "Equal: 4 tables");
+            assertThat(demo.out())
+                    .contains(
+                            "ADD COLUMN gift_note",
+                            "shop.stock_moves: equal",
+                            "Equal: 4 tables",
+                            "0 fail on the target",
+                            "SWITCHED to the target");
             assertThat(demo.err()).containsPattern("(?s)Using MariaDB.*Using (MariaDB|TiDB)");
         }
     }
