@@ -48,7 +48,8 @@ class ArchiveIT {
                     "INSERT INTO shop.orders VALUES (1)");
             source.execute(block(home, "REPLICATION SLAVE").split(";\n?"));
             boolean mysql = source.kind() == ServerKind.MYSQL;
-            source.execute(block(home, mysql ? "XA_RECOVER_ADMIN" : "ON mysql.*"));
+            source.execute(block(home, "ON mysql.*").split(";\n?"));
+            source.execute(block(home, mysql ? "XA_RECOVER_ADMIN" : "READ ONLY ADMIN"));
             target.execute(block(home, "ON tidewire.*").split(";\n?"));
             run(home, block(home, "> source.password"));
             int http = Servers.freePort();
@@ -79,11 +80,11 @@ class ArchiveIT {
                 Files.writeString(home.resolve("root.password"), source.password());
                 run(home, block(home, "tidewire accounts").replace("mysql1:3306", source.host() + ":" + source.port()));
                 assertThat(home.resolve("accounts.sql")).content().contains("ON `shop`.* TO `tidewire`");
-                source.execute(block(home, mysql ? "super_read_only" : "GLOBAL read_only"));
+                assertThat(run(home, block(home, "tidewire rehearsal"))).contains("Nothing has been mirrored");
                 // Different kinds of server differ in their default settings and collations.
                 Files.writeString(
                         home.resolve("tidewire.yaml"), "\naccept: [setting, collation]\n", StandardOpenOption.APPEND);
-                assertThat(run(home, block(home, "tidewire cutover"))).contains("\nSAFE to switch");
+                assertThat(run(home, block(home, "tidewire switch"))).contains("\nSWITCHED to the target");
                 assertThat(replicator.waitFor()).isEqualTo(2);
                 assertThat(folder.resolve("log")).content().contains("[task-sealed]");
             } finally {
