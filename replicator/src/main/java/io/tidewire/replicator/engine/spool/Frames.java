@@ -34,7 +34,10 @@ import java.util.zip.CheckedOutputStream;
  * after its 8-byte length, and the CRC32 of both. The first frame says where the file starts; each other is a transaction.
  */
 final class Frames {
-    static final byte[] MAGIC = "tidewire spool 1\n".getBytes(US_ASCII);
+    static final byte[] MAGIC = "tidewire spool 6\n".getBytes(US_ASCII);
+
+    /** Format 1 has the same frames. Its update events never have the flag for values that both images share. */
+    static final byte[] MAGIC_1 = "tidewire spool 1\n".getBytes(US_ASCII);
 
     private static final int CHUNK = 1 << 16;
     private static final int OVERHEAD = 4 + 8 + 4;

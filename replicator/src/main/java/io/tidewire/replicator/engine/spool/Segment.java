@@ -35,7 +35,8 @@ final class Segment {
         Reader(Path file) throws IOException {
             in = new BufferedInputStream(new FileInputStream(file.toFile()), 1 << 16);
             try {
-                if (!Arrays.equals(in.readNBytes(Frames.MAGIC.length), Frames.MAGIC)) {
+                byte[] magic = in.readNBytes(Frames.MAGIC.length);
+                if (!Arrays.equals(magic, Frames.MAGIC) && !Arrays.equals(magic, Frames.MAGIC_1)) {
                     throw new IOException(file + " is not a spool file of this release");
                 }
                 offset = Frames.MAGIC.length;

@@ -69,12 +69,28 @@ public final class Row {
 
     /** Replaces the value of a column that is present. */
     public void replace(int column, Object value) {
-        size -= CELL_OVERHEAD
-                + (isInEvent(column) ? offsets[2 * column + 1] - offsets[2 * column] : sizeOf(decoded(column)));
+        clear(column);
+        set(column, value);
+    }
+
+    /** Takes away the value of a column that is present. The caller gives it another. */
+    public void clear(int column) {
+        size -= CELL_OVERHEAD + (isInEvent(column) ? offsets[2 * column + 1] - offsets[2 * column] : sizeOf(decoded(column)));
         if (decoder != null) {
             offsets[2 * column + 1] = 0;
         }
-        set(column, value);
+        if (values != null) {
+            values[column] = null;
+        }
+    }
+
+    /** A row with the same values, which can be changed apart from this one. */
+    public Row twin() {
+        Row twin = new Row(columns, present, decoder, event);
+        System.arraycopy(offsets, 0, twin.offsets, 0, offsets.length);
+        twin.values = values == null ? null : values.clone();
+        twin.size = size;
+        return twin;
     }
 
     /** Whether the image has every value that an INSERT into the table would need to produce the same row. */
@@ -140,11 +156,12 @@ public final class Row {
     }
 
     /** Whether both images have the column's full value, and the values are equal. */
+    @SuppressWarnings("ReferenceEquality") // the images of one update can share the very bytes
     public boolean agrees(Row other, int column) {
         if (isInEvent(column) && other.isInEvent(column) && Objects.equals(decoder, other.decoder)) {
             int at = 2 * column;
-            return Arrays.equals(
-                    event, offsets[at], offsets[at + 1], other.event, other.offsets[at], other.offsets[at + 1]);
+            return (event == other.event && offsets[at] == other.offsets[at] && offsets[at + 1] == other.offsets[at + 1])
+                    || Arrays.equals(event, offsets[at], offsets[at + 1], other.event, other.offsets[at], other.offsets[at + 1]);
         }
         return knows(column) && other.knows(column) && Objects.deepEquals(get(column), other.get(column));
     }
@@ -185,8 +202,17 @@ public final class Row {
     }
 
     /** The columns that this image has, and that are absent or different in {@code earlier}. */
+    @SuppressWarnings("ReferenceEquality") // as in agrees
     public BitSet differences(Row earlier) {
         BitSet differences = new BitSet(columns);
+        if (event == earlier.event && present == earlier.present && decoder != null && values == null && earlier.values == null) {
+            for (int at = 0; at < offsets.length; at += 2) {
+                if ((offsets[at] != earlier.offsets[at] || offsets[at + 1] != earlier.offsets[at + 1]) && !agrees(earlier, at / 2)) {
+                    differences.set(at / 2);
+                }
+            }
+            return differences;
+        }
         for (int i = 0; i < columns; i++) {
             if (has(i) && !agrees(earlier, i)) {
                 differences.set(i);

@@ -35,6 +35,15 @@ final class Cells {
         };
     }
 
+    /** Like {@link #width}, also for the types that are decoded at once. 0 where it takes the table's definition to tell. */
+    static int extent(LoggedType type) {
+        return switch (type.code()) {
+            case LoggedType.BIT -> (type.size() + 7) / 8;
+            case LoggedType.JSON, LoggedType.GEOMETRY, LoggedType.VECTOR -> -type.size();
+            default -> width(type);
+        };
+    }
+
     static Object read(Bytes in, LoggedType type, Column column) {
         int size = type.size();
         return switch (type.code()) {

@@ -51,7 +51,7 @@ final class EventGroup {
         }
     }
 
-    void addRows(Event event) {
+    void addRows(Event event, MappedNames names) {
         Optional<TableName> table = selectedById.get(TableMap.tableId(event));
         if (table == null) {
             if (!RowsEvent.isPlaceholder(event)) {
@@ -59,7 +59,8 @@ final class EventGroup {
             }
         } else if (table.isPresent()) {
             tables.add(table.get());
-            rows.add(event.data(), event.start(), event.length());
+            Event kept = names.shorten(event);
+            rows.add(kept.data(), kept.start(), kept.length());
         }
     }
 

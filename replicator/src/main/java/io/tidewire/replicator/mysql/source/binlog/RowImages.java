@@ -68,20 +68,39 @@ final class RowImages implements Row.Decoder {
         int nulls = in.skipBitmap(present.cardinality());
         int place = 0;
         for (int i = present.nextSetBit(0); i >= 0; i = present.nextSetBit(i + 1)) {
-            boolean isNull = in.bit(nulls, place++);
-            if (i >= columns.length) {
-                in.skip(isNull ? 0 : 8); // a hidden hash or row id
-            } else if (isNull) {
-                row.set(i, null);
-            } else if (widths[i] != 0) {
-                int start = in.offset();
-                in.skip(widths[i] > 0 ? widths[i] : in.little(-widths[i]));
-                row.place(i, start, in.offset());
-            } else {
-                row.set(i, readAtOnce(in, i, edited.get(i)));
+            readValue(in, row, i, in.bit(nulls, place++), edited.get(i));
+        }
+        return row;
+    }
+
+    /** Reads a full after image that lacks its {@link UnchangedValues}. */
+    Row readSharing(Bytes in, Row before) {
+        Row row = before.twin();
+        int shared = in.skipBitmap(types.length);
+        int nulls = in.skipBitmap(types.length);
+        for (int i = 0; i < types.length; i++) {
+            if (!in.bit(shared, i)) {
+                if (i < columns.length) {
+                    row.clear(i);
+                }
+                readValue(in, row, i, in.bit(nulls, i), false);
             }
         }
         return row;
+    }
+
+    private void readValue(Bytes in, Row row, int column, boolean isNull, boolean edited) {
+        if (column >= columns.length) {
+            in.skip(isNull ? 0 : 8); // a hidden hash or row id
+        } else if (isNull) {
+            row.set(column, null);
+        } else if (widths[column] != 0) {
+            int start = in.offset();
+            in.skip(widths[column] > 0 ? widths[column] : in.little(-widths[column]));
+            row.place(column, start, in.offset());
+        } else {
+            row.set(column, readAtOnce(in, column, edited));
+        }
     }
 
     private Object readAtOnce(Bytes in, int column, boolean edited) {

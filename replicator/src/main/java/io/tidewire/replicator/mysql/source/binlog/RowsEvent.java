@@ -1,4 +1,5 @@
 package io.tidewire.replicator.mysql.source.binlog;
+import static java.util.Objects.requireNonNull;
 
 import io.tidewire.replicator.model.change.Recopy;
 import io.tidewire.replicator.model.change.Row;
@@ -21,6 +22,9 @@ final class RowsEvent {
     static final int REPLACED = 0x8000;
 
     static final int PERHAPS_REPLACED = 0x4000;
+
+    /** See {@link UnchangedValues}. */
+    static final int SHARES_VALUES = 0x2000;
 
     private static final int NO_FOREIGN_KEY_CHECKS = 2;
 
@@ -71,6 +75,22 @@ final class RowsEvent {
         return !in.skipFullBitmap(columns);
     }
 
+    /** Whether this is an update event that is neither compressed nor has partial JSON values. */
+    static boolean isPlainUpdate(Event event) {
+        return event.type() == WRITE_V1 + 1 || event.type() == WRITE_V2 + 1;
+    }
+
+    /** A cursor at the event's count of columns. */
+    static Bytes afterHeader(Event event) {
+        int write = firstOfItsVersion(event.type());
+        Bytes in = event.body();
+        in.skip(8);
+        if (write == WRITE_V2 || write == COMPRESSED_WRITE_V2) {
+            in.skip(in.u16() - 2L);
+        }
+        return in;
+    }
+
     static void mark(Event event, int flag) {
         event.data()[event.start() + Event.HEADER + 7] |= (byte) (flag >> 8);
     }
@@ -88,16 +108,12 @@ final class RowsEvent {
         int write = firstOfItsVersion(type);
         boolean insert = type == write;
         boolean delete = type == write + 2;
-        Bytes in = event.body();
-        in.skip(6);
-        int flags = in.u16();
+        Bytes in = afterHeader(event);
+        int flags = event.body().from(6).u16();
         boolean checked = (flags & NO_FOREIGN_KEY_CHECKS) == 0;
         RowChange.Cascades cascades = (flags & CASCADES_LOGGED) != 0 && source.has(Feature.LOGGED_CASCADES_FLAG)
                 ? (checked ? RowChange.Cascades.LOGGED : RowChange.Cascades.CHILD_ROW)
                 : (checked ? RowChange.Cascades.UNLOGGED : RowChange.Cascades.NONE);
-        if (write == WRITE_V2 || write == COMPRESSED_WRITE_V2) {
-            in.skip(in.u16() - 2L);
-        }
         if (in.packed() != images.loggedColumns()) {
             throw Bytes.malformed("rows with other columns than their table map");
         }
@@ -120,7 +136,7 @@ final class RowsEvent {
         while (in.remaining() > 0) {
             Row before = insert ? null : images.read(in, first, NONE);
             BitSet edited = type == PARTIAL_UPDATE ? images.editedColumns(in) : NONE;
-            Row after = delete ? null : images.read(in, second, edited);
+            Row after = delete ? null : (flags & SHARES_VALUES) != 0 ? images.readSharing(in, requireNonNull(before)) : images.read(in, second, edited);
             if (before != null
                     && after != null
                     && (flags & (REPLACED | PERHAPS_REPLACED)) != 0

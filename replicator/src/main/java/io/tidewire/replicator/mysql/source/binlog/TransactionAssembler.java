@@ -97,7 +97,7 @@ final class TransactionAssembler {
                     if (flavor.has(Quirk.REPLACE_LOGGED_AS_PARTIAL_UPDATE)) {
                         replaces.rows(event);
                     }
-                    group(event).addRows(event);
+                    group(event).addRows(event, names);
                 } else if (event.harmless()) {
                     return emptyTransaction(event);
                 } else {
