@@ -129,12 +129,14 @@ function findings(groups) {
 }
 
 function rehearsal(shapes) {
+  const finding = ({ id, error, difference }) =>
+    error ? `rehearsal-error:${id}: ${error}` : difference && `rehearsal-result:${id}: ${difference}`;
   const millis = (micros, count) => (count === 0 ? "" : (micros / 1000 / count).toFixed(2));
   const row = (shape) =>
     html(
       "tr",
       {},
-      html("td", {}, html("code", {}, shape.shape), html("div", { class: "bad" }, shape.error || shape.difference)),
+      html("td", {}, html("code", {}, shape.shape), html("div", { class: "bad" }, finding(shape))),
       html("td", {}, number(shape.seen)),
       html("td", {}, millis(shape.sourceMicros, shape.timed)),
       html("td", {}, millis(shape.targetMicros, shape.timed)),

@@ -39,7 +39,11 @@ import picocli.CommandLine;
             Main.Completion.class
         },
         exitCodeListHeading = "%nExit codes:%n",
-        exitCodeList = {"0:done, or equal", "1:tables differ, or a check fails", "2:could not do the job"})
+        exitCodeList = {
+            "0:done, or equal",
+            "1:tables differ, a check or rehearsal has findings, or a switch was refused",
+            "2:could not do the job"
+        })
 public final class Main {
     static final int DONE = 0;
     static final int FINDING = 1;

@@ -7,6 +7,7 @@ import io.tidewire.e2e.support.Stage;
 import io.tidewire.e2e.support.Task;
 import io.tidewire.testkit.JavaProcess;
 import io.tidewire.testkit.LiveMigration;
+import io.tidewire.testkit.Programs;
 import io.tidewire.testkit.Server;
 import io.tidewire.testkit.ServerKind;
 import java.sql.Connection;
@@ -34,7 +35,11 @@ class MovedSessionTest {
     void start() throws InterruptedException {
         stage = new Stage(ServerKind.valueOf(System.getProperty("source", "MARIADB")));
         live = stage.live;
-        live.execute(stage.source, "CREATE TABLE t (id INT AUTO_INCREMENT PRIMARY KEY, v LONGTEXT)");
+        live.execute(
+                stage.source,
+                "CREATE TABLE t (id INT AUTO_INCREMENT PRIMARY KEY, v LONGTEXT)",
+                // A lock on it blocks SET GLOBAL read_only.
+                "CREATE TABLE locked (id INT PRIMARY KEY)");
         live.follow();
         port = live.addProxy();
     }
@@ -67,6 +72,7 @@ class MovedSessionTest {
             Statement sql = text.createStatement();
             sql.execute(
                     "SET time_zone = '+05:30', SESSION sql_mode = CONCAT(@@sql_mode, ',PIPES_AS_CONCAT'), group_concat_max_len = 77; SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED");
+            sql.execute("SET NAMES 'utf8mb4' COLLATE 'utf8mb4_unicode_520_ci'"); // which TiDB lacks
             sql.execute(
                     "SET @n = -7, @d = 1.50, @f = 2.5e0, @`odd name` = 'é''\\\\', @b = x'00ff', @nothing = NULL, timestamp = 5; SET timestamp = DEFAULT");
             sql.execute(
@@ -168,8 +174,7 @@ class MovedSessionTest {
     void aPauseThatCannotFinishIsUndoneAndNamesWhatWasInTheWay() throws Exception {
         try (Connection waiting = live.connect(port, "");
                 Connection direct = live.connect(stage.source.port(), "")) {
-            // It blocks SET GLOBAL read_only.
-            live.execute(stage.source, "CREATE TABLE IF NOT EXISTS locked (id INT PRIMARY KEY)");
+
             try (JavaProcess command = stage.startSwitch("--max-pause", "700ms")) {
                 LiveMigration.awaitLog(command, "Raising");
                 direct.createStatement().execute("LOCK TABLES locked WRITE");
@@ -184,11 +189,32 @@ class MovedSessionTest {
             assertOn(stage.source, waiting);
 
             waiting.setAutoCommit(false);
-            waiting.createStatement().execute("INSERT INTO t (v) VALUES ('open')");
+            assertThatThrownBy(() -> waiting.createStatement().execute("INSERT INTO locked VALUES (1), (1)"))
+                    .hasMessageContaining("Duplicate");
             assertThat(stage.assertStays("has an open transaction")).contains("of user app");
             waiting.commit();
         }
         live.connect(stage.source.port(), "").close();
+    }
+
+    @Test
+    void theProxyUndoesTheSwitchOfACommandThatHasFrozenWithTheSourceFenced() throws Exception {
+        try (Connection app = live.connect(port, "");
+                Connection direct = live.connect(stage.source.port(), "");
+                JavaProcess command = stage.startSwitch("--max-pause", "2s")) {
+            LiveMigration.awaitLog(command, "Raising");
+            direct.createStatement().execute("LOCK TABLES locked WRITE");
+            LiveMigration.awaitLog(command, "Fencing");
+            Thread.sleep(300);
+            Programs.signal(command.pid(), "STOP");
+            direct.createStatement().execute("UNLOCK TABLES");
+
+            app.createStatement().execute("INSERT INTO t (v) VALUES ('held')");
+            assertOn(stage.source, app);
+            Programs.signal(command.pid(), "CONT");
+            assertThat(command.waitFor()).isEqualTo(1);
+            direct.createStatement().execute("INSERT INTO t (v) VALUES ('unfenced')");
+        }
     }
 
     @Test

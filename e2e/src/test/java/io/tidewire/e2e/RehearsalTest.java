@@ -13,6 +13,7 @@ import io.tidewire.testkit.ServerKind;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.Statement;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
@@ -102,6 +103,38 @@ class RehearsalTest {
             stage.assertStays("3 findings");
             stage.run("rehearsal", "--reset");
             stage.assertSwitches();
+        }
+    }
+
+    @Test
+    void aMissingAccountIsOneFindingAndACureIsSeenWithoutARestart() throws Exception {
+        try (Stage stage = new Stage(ServerKind.MARIADB, ServerKind.TIDB)) {
+            LiveMigration live = stage.live;
+            live.execute(stage.source, "CREATE TABLE t (id INT PRIMARY KEY) SELECT seq id FROM seq_1_to_9");
+            live.follow();
+            stage.target.execute("ALTER USER app IDENTIFIED BY 'another'");
+            try (Connection app = live.connect(live.addProxy("--mirror"), "")) {
+                Map<String, String> cures = new LinkedHashMap<>();
+                cures.put(
+                        "the login fails with error 1045",
+                        "ALTER USER app IDENTIFIED BY '" + LiveMigration.APP_PASSWORD + "'");
+                cures.put("error 1235", "SET GLOBAL tidb_enable_noop_functions = ON");
+                cures.put("FOUND_ROWS() gives another count", "DO 0");
+                for (Map.Entry<String, String> cure : cures.entrySet()) {
+                    while (verdicts(stage).isEmpty()) {
+                        app.createStatement().execute("SELECT SQL_CALC_FOUND_ROWS id FROM t ORDER BY id LIMIT 2");
+                        app.createStatement().execute("SELECT COUNT(*) FROM t");
+                        Thread.sleep(100);
+                    }
+                    assertThat(verdicts(stage).values())
+                            .singleElement()
+                            .asString()
+                            .startsWith(cure.getKey());
+                    stage.target.execute(cure.getValue());
+                    Thread.sleep(1_500); // What the proxy had found by then is stored.
+                    stage.run("rehearsal", "--reset");
+                }
+            }
         }
     }
 

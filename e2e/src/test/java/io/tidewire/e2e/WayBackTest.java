@@ -9,6 +9,7 @@ import io.tidewire.testkit.JavaProcess;
 import io.tidewire.testkit.LiveMigration;
 import io.tidewire.testkit.ServerKind;
 import io.tidewire.testkit.Servers;
+import io.tidewire.testkit.Transfers;
 import java.sql.Connection;
 import java.util.List;
 import java.util.Map;
@@ -120,6 +121,30 @@ class WayBackTest {
             stage.live.execute(stage.source, "UPDATE t SET added = 6", "INSERT INTO fresh VALUES (2)");
             stage.live.follow();
             assertThat(stage.run("verify", "--include", "bank").out()).contains("Equal: 2 tables and views, 3 rows");
+        }
+    }
+
+    @Test
+    void itAlsoUndoesACutoverAndTakesALargeTableWithoutAKeyWhoseValuesPrintDifferently() throws Exception {
+        try (Stage stage = new Stage(ServerKind.MYSQL)) {
+            stage.live.execute(stage.source, Transfers.tables());
+            stage.live.execute(
+                    stage.source,
+                    "CREATE TABLE log (n INT, j JSON, d DOUBLE) SELECT a.id * b.id n, JSON_OBJECT('b', a.id, 'aa', b.id) j, 1e20 d FROM account a, account b WHERE b.id <= 60");
+            stage.live.follow();
+            stage.source.execute("SET GLOBAL super_read_only = ON");
+            assertThat(stage.run("cutover", "--accept", "*").out()).contains("\nSAFE");
+            stage.live.execute(
+                    stage.target,
+                    "UPDATE log SET n = -n WHERE n % 100 = 0",
+                    "INSERT INTO log VALUES (0, '{\"zz\": 1, \"y\": 2}', 1e-20)");
+
+            stage.assertSwitches("--back");
+            assertThat(stage.run("verify", "--include", "bank").out()).contains("Equal: 3 tables");
+            try (Connection app = stage.live.connect(stage.source.port(), "")) {
+                assertThat(app.createStatement().executeUpdate("DELETE FROM log WHERE n = 0"))
+                        .isOne();
+            }
         }
     }
 

@@ -122,7 +122,11 @@ record BinaryProvider(ServerKind kind, Path binary, Map<String, String> environm
 
     private List<String> places(Path folder) throws IOException {
         List<String> places = new ArrayList<>(List.of(
-                "--no-defaults", "--basedir=" + base(), "--datadir=" + folder.resolve("data"), "--tmpdir=" + folder));
+                // With --no-defaults, MySQL would also ignore what SET PERSIST has stored.
+                kind == ServerKind.MYSQL ? "--defaults-file=/dev/null" : "--no-defaults",
+                "--basedir=" + base(),
+                "--datadir=" + folder.resolve("data"),
+                "--tmpdir=" + folder));
         Path messages = base().resolve("share/mysql");
         if (kind == ServerKind.MYSQL && Files.exists(messages.resolve("english"))) {
             places.add("--lc-messages-dir=" + messages); // A 5.7 that has moved does not find them.

@@ -31,6 +31,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.TimerTask;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /** Serves the replicators' metrics, their status as JSON, and the page that shows it. */
@@ -139,7 +140,7 @@ public final class StatusServer implements AutoCloseable {
                 .toList());
     }
 
-    /** The proxies store the rehearsal on the target. It is read only while someone looks, and never holds up the page. */
+    /** The proxies store the rehearsal on the target. It is read only while someone looks, and a target that is down delays the page only a little. */
     private static void refreshRehearsal(TaskSpec spec, History history) {
         if (history.reading.isDone() && history.sinceRehearsal.lap(REHEARSAL_EVERY)) {
             history.reading = CompletableFuture.runAsync(() -> {
@@ -149,6 +150,10 @@ public final class StatusServer implements AutoCloseable {
                             .read().stream().limit(MAX_SHAPES).toList();
                 }
             });
+            history.reading
+                    .handle((done, failure) -> true)
+                    .completeOnTimeout(false, 500, TimeUnit.MILLISECONDS)
+                    .join();
         }
     }
 

@@ -57,7 +57,7 @@ public final class Settings {
             TARGET_COMMANDS,
             "target",
             true,
-            "The server to write, or several nodes of a TiDB cluster with commas between their hosts",
+            "The server that the rows go to, or several nodes of a TiDB cluster with commas between their hosts",
             "the target's");
 
     static {

@@ -11,6 +11,7 @@ import io.tidewire.testkit.ServerKind;
 import io.tidewire.testkit.Servers;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Function;
 import java.util.stream.Stream;
 
 /** New servers with a {@link LiveMigration} of the database bank between them. */
@@ -28,11 +29,18 @@ public final class Stage implements AutoCloseable {
     }
 
     public Stage(ServerKind sourceKind, ServerKind targetKind) {
+        this(sourceKind, targetKind, kind -> new String[0]);
+    }
+
+    /** {@code options} gives those of each server. */
+    public Stage(ServerKind sourceKind, ServerKind targetKind, Function<ServerKind, String[]> options) {
         for (ServerKind kind : List.of(sourceKind, targetKind)) {
             assumeTrue(kind == ServerKind.MARIADB || Servers.isLocal(kind), () -> Servers.howToGet(kind));
         }
-        source = Servers.start(sourceKind, "UTC");
-        target = Servers.startToCrash(targetKind);
+        source = Servers.start(sourceKind, "UTC", options.apply(sourceKind));
+        target = options.apply(targetKind).length == 0
+                ? Servers.startToCrash(targetKind)
+                : Servers.start(targetKind, "UTC", options.apply(targetKind));
         live = new LiveMigration(source, target, "bank", Tidewire::start);
     }
 

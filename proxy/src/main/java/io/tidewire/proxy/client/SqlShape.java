@@ -23,6 +23,8 @@ public final class SqlShape {
     private static final Set<String> CLAUSES =
             Set.of("field list", "where clause", "order clause", "having clause", "on clause", "group statement");
     private static final Set<String> BEFORE_OPERAND = Set.of("(", ",", "=", "<", ">");
+    private static final Set<String> BEFORE_GROUP = Set.of(
+            "IN", "VALUES", "AND", "OR", "NOT", "SELECT", "FROM", "JOIN", "ON", "WHERE", "AS", "EXISTS", "UNION");
     private static final int LONGEST_REPEAT = 64;
     private static final int MOST_MASKED = 1_000;
 
@@ -36,7 +38,12 @@ public final class SqlShape {
             boolean value = token.type() == Token.Type.STRING
                     || token.is("?")
                     || (token.type() == Token.Type.WORD && isNumber(token.value()));
-            if (value || (token.is("NULL") && BEFORE_OPERAND.contains(last(parts, 1)))) {
+            if (token.type() == Token.Type.STRING
+                    && last(parts, 1).matches("(?i)NAMES|COLLATE")
+                    && token.value().matches("\\w+_\\w+|[a-z]+\\d\\w*")
+                    && last(parts, parts.size()).equalsIgnoreCase("SET")) {
+                parts.add(token.value()); // a character set or a collation
+            } else if (value || (token.is("NULL") && BEFORE_OPERAND.contains(last(parts, 1)))) {
                 addValue(parts);
             } else if (!token.is(";")) {
                 parts.add(token.type() == Token.Type.QUOTED_NAME ? "`" + token.value() + "`" : token.value());
@@ -48,7 +55,10 @@ public final class SqlShape {
         for (String part : parts) {
             boolean joined = "(.@".contains(previous)
                     || ").,".contains(part)
-                    || ("<>!:".contains(previous) && "=>".contains(part));
+                    || ("<>!:".contains(previous) && "=>".contains(part))
+                    || (part.equals("(")
+                            && Character.isLetter(previous.charAt(0))
+                            && !BEFORE_GROUP.contains(previous.toUpperCase(Locale.ROOT)));
             text.append(joined ? "" : " ").append(part);
             previous = part;
         }

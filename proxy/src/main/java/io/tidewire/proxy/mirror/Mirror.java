@@ -16,6 +16,7 @@ import io.tidewire.proxy.client.Account;
 import io.tidewire.proxy.client.BackendClient;
 import io.tidewire.proxy.client.RefusedException;
 import io.tidewire.proxy.client.SqlShape;
+import io.tidewire.proxy.ddl.DdlRequest;
 import io.tidewire.proxy.routing.Migration;
 import io.tidewire.proxy.routing.Side;
 import io.tidewire.proxy.state.CarriedState;
@@ -60,7 +61,7 @@ public final class Mirror implements AutoCloseable {
     private static final String OTHER_SHAPES = "(further shapes)";
 
     /** A statement that cannot be prepared, a time limit, a lock conflict, or a cluster that is busy or changing. */
-    private static final Set<Integer> NO_VERDICT = Set.of(
+    static final Set<Integer> NO_VERDICT = Set.of(
             1040, 1053, 1205, 1213, 1295, 1317, 1836, 1290, 1969, 3024, 8027, 8028, 8112, 9001, 9002, 9003, 9004, 9005,
             9006, 9007, 9010, 9011);
 
@@ -256,6 +257,16 @@ public final class Mirror implements AutoCloseable {
         Answered original = job.answered();
         queuedBytes.addAndGet(-original.bytes());
         Trial.Method method = job.trial().method();
+        if (!target.admits(original.statement())) {
+            // One finding says that, and not one for each shape.
+            Tally account = tallyOf("(any statement of user "
+                    + DdlRequest.printable(
+                            original.statement().account().login().identity().user())
+                    + ", whose account tidewire accounts can make)");
+            account.see();
+            suspect(new Job(original, Trial.only(Trial.Method.PREPARE), account), true);
+            return;
+        }
         Optional<String> error = attempt(target, original.statement(), job.trial(), answer -> {
             if (method == Trial.Method.RUN || method == Trial.Method.COMPARE) {
                 job.tally().timed(original.nanos(), answer.nanos());
@@ -267,7 +278,7 @@ public final class Mirror implements AutoCloseable {
             }
         });
         job.tally().tried();
-        if (error.isPresent() && !job.tally().failedAgain(error.get())) {
+        if (error.isPresent()) {
             suspect(job, true);
         }
     }
@@ -298,6 +309,7 @@ public final class Mirror implements AutoCloseable {
                 rechecker.difference(suspicion.statement(), suspicion.trial()).ifPresent(suspicion.tally()::differed);
             }
         } finally {
+            rechecker.end();
             suspicion.tally().endRecheck();
         }
     }

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.netty.channel.EventLoop;
 import io.tidewire.proxy.client.BackendClient;
+import io.tidewire.proxy.client.RefusedException;
 import io.tidewire.proxy.routing.Side;
 import io.tidewire.proxy.wire.ClientIdentity;
 import io.tidewire.proxy.wire.Command;
@@ -29,7 +30,10 @@ final class MirrorSessions {
 
     private record Key(String user, int collation, String database, List<String> settings) {}
 
-    private record Link(BackendClient client, Map<String, Integer> prepared) {}
+    private record Link(BackendClient client, Map<String, Integer> prepared, long opened) {}
+
+    /** A session keeps the global settings of its login, and a cure may have changed those. */
+    private static final long LIFETIME_NANOS = TimeUnit.SECONDS.toNanos(10);
 
     private final Side side;
     private final Mirror.Dialer dialer;
@@ -58,7 +62,7 @@ final class MirrorSessions {
             if (link == null && links.size() >= MOST_CONNECTIONS) {
                 drop(links.keySet().iterator().next());
             }
-            link = new Link(dialer.logIn(side, statement.account(), loop).get(), new HashMap<>());
+            link = new Link(dialer.logIn(side, statement.account(), loop).get(), new HashMap<>(), System.nanoTime());
             links.put(keyOf(statement), link);
             try {
                 setUp(link.client(), statement);
@@ -100,6 +104,28 @@ final class MirrorSessions {
 
     private void drop(Key key) {
         Optional.ofNullable(links.remove(key)).ifPresent(link -> link.client().close());
+    }
+
+    /** Whether the server lets the statement's client log in and use its database. */
+    boolean admits(Mirror.Statement statement) throws InterruptedException, ExecutionException {
+        List.copyOf(links.entrySet()).stream()
+                .filter(link -> System.nanoTime() - link.getValue().opened() > LIFETIME_NANOS)
+                .forEach(link -> drop(link.getKey()));
+        try {
+            link(statement);
+            return true;
+        } catch (ExecutionException e) {
+            if (RefusedException.in(e)
+                    .filter(refusal -> !Mirror.NO_VERDICT.contains(refusal.code()))
+                    .isEmpty()) {
+                throw e;
+            }
+            return false;
+        }
+    }
+
+    void closeAll() {
+        List.copyOf(links.keySet()).forEach(this::drop);
     }
 
     /** Tries a statement in the given way. */

@@ -68,6 +68,12 @@ final class Rechecker {
         return found.map(Difference::text);
     }
 
+    /** Each recheck has new sessions, which have the servers' present settings. */
+    void end() {
+        source.closeAll();
+        target.closeAll();
+    }
+
     private Optional<Difference> steadyDifference(Mirror.Statement statement, Trial trial)
             throws InterruptedException, ExecutionException {
         Optional<Reading> expected = read(source, statement, trial);

@@ -45,12 +45,6 @@ final class Tally {
         targetNanos += onTarget;
     }
 
-    /** Counts an error if it has been confirmed before, and returns whether it has. */
-    synchronized boolean failedAgain(String text) {
-        errors += text.equals(error) ? 1 : 0;
-        return text.equals(error);
-    }
-
     synchronized void failed(String text) {
         error = text;
         errors++;
@@ -68,10 +62,10 @@ final class Tally {
         return due;
     }
 
-    /** A known difference is rechecked only to show that it is still there. */
+    /** A known error or difference is rechecked only to show that it is still there, as after a reset. */
     synchronized void endRecheck() {
         inRecheck = false;
-        nextRecheck = System.nanoTime() + (difference.isEmpty() ? 1 : 30) * TURN_NANOS;
+        nextRecheck = System.nanoTime() + (error.isEmpty() && difference.isEmpty() ? 1 : 5) * TURN_NANOS;
     }
 
     synchronized Optional<ShapeTotals> drain() {

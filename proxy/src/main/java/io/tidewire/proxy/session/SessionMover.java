@@ -167,7 +167,7 @@ final class SessionMover {
     }
 
     private Optional<Obstacle> obstacle() {
-        if (commands.isBusy() || commands.inTransaction()) {
+        if (commands.isBusy() || commands.inTransaction() || tracker.mayBeInTransaction()) {
             return Optional.of(new Obstacle(
                     Obstacle.Kind.TRANSACTION,
                     commands.isBusy()

@@ -36,6 +36,7 @@ final class StatementTracker {
     private CarriedState state = new CarriedState();
     private @Nullable LastStatement beforeMove;
     private boolean hasMoved;
+    private boolean mayBeInTransaction;
     private boolean needsTxVariables;
 
     StatementTracker(CommandPhase commands, Routing routing) {
@@ -50,12 +51,18 @@ final class StatementTracker {
 
     void reset() {
         state = new CarriedState();
+        mayBeInTransaction = false;
     }
 
     void moved(LastStatement last) {
         beforeMove = last;
         hasMoved = true;
         needsTxVariables = commands.greeting.hasOnlyTxVariables();
+    }
+
+    /** An error has no status flags, so a statement that fails can open a transaction that they do not show. */
+    boolean mayBeInTransaction() {
+        return mayBeInTransaction;
     }
 
     boolean hasMoved() {
@@ -83,6 +90,8 @@ final class StatementTracker {
             CarriedStatements.Statement statement = state.statements.describe(
                     in.view(), packet.isWhole(), commands.database(), changesOf(exchange, in.view()));
             exchange.onPrepared = response -> state.statements.prepared(statement, response);
+        } else if (exchange.command == Command.COM_PING) {
+            exchange.onAnswered = () -> mayBeInTransaction = false;
         } else if (Command.namesStatement(exchange.command)) {
             return forwardPrepared(exchange, packet, in.i32());
         }
@@ -174,6 +183,11 @@ final class StatementTracker {
             exchange.capture = new ResultCapture(exchange.command, MIRRORED_RESULT_BYTES);
         }
         exchange.onAnswered = () -> {
+            mayBeInTransaction = exchange.response.error() != null
+                    && (mayBeInTransaction
+                            || (commands.status() & OkPacket.AUTOCOMMIT) == 0
+                            || (exchange.request != null
+                                    && exchange.request.verb().equals("CALL")));
             state.ran(changes, exchange.response, exchange.capture, commands.database());
             if (mirror != null && mirrored != null && exchange.response.error() == null) {
                 mirror.offer(

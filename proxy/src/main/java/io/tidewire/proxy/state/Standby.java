@@ -39,7 +39,15 @@ public final class Standby {
 
     /** Repeats the session's settings and prepares its statements, without asking its server anything. */
     public CompletableFuture<?> rehearse(CarriedState state, String currentDatabase) {
-        state.settings().statements().forEach(this::run);
+        // A collation that the server lacks does not keep a session from moving.
+        state.variables.forEach((name, setting) -> {
+            if (setting.sql() != null && !name.equals("collation_connection")) {
+                run(
+                        name.equals(CarriedState.NAMES)
+                                ? setting.sql().replaceFirst("(?is)\\bCOLLATE\\b.*", "")
+                                : setting.sql());
+            }
+        });
         prepareAll(state, true);
         use(currentDatabase);
         return allSteps();

@@ -43,7 +43,7 @@ class SqlShapeTest {
                     .isEqualTo("SELECT a1 FROM `t 2` WHERE b >= ? AND c IN (?)");
             assertThat(shape("INSERT INTO t VALUES "
                             + list(random, () -> "(" + value(random) + ", NOW(), " + value(random) + ")")))
-                    .isEqualTo("INSERT INTO t VALUES (?, NOW (), ?)");
+                    .isEqualTo("INSERT INTO t VALUES (?, NOW(), ?)");
         }
     }
 
@@ -55,6 +55,8 @@ class SqlShapeTest {
     void anErrorKeepsOnlyTheNamesThatTheStatementHas() {
         assertThat(error("Unknown column 't.nick' in 'field list'", "SELECT t.nick FROM t"))
                 .isEqualTo("error 1: Unknown column 'nick' in 'field list'");
+        assertThat(error("Unknown collation: 'gbk_new_ci'", "SET NAMES 'gbk' COLLATE 'gbk_new_ci'"))
+                .endsWith("'gbk_new_ci'");
         assertThat(error("Duplicate entry 'it's a secret' for key 'nick'", "SELECT nick FROM t"))
                 .isEqualTo("error 1: Duplicate entry ...");
         assertThat(error("Wrong value: 'secret.nick'", "SELECT nick FROM t WHERE a = 'secret.nick'"))

@@ -33,13 +33,13 @@ public final class Rehearsal {
         for (RehearsedShape shape : shapes) {
             if (shape.errors() > 0) {
                 lines.addAll(List.of(
-                        Consequence.REHEARSAL_ERROR.id(shape.id()) + ", seen " + shape.seen() + " times",
+                        Consequence.REHEARSAL_ERROR.id(shape.id()) + " (seen: " + shape.seen() + ")",
                         "  " + shape.shape(),
                         "  " + shape.error()));
             }
             if (shape.differences() > 0) {
                 lines.addAll(List.of(
-                        Consequence.REHEARSAL_RESULT.id(shape.id()) + ", seen " + shape.seen() + " times",
+                        Consequence.REHEARSAL_RESULT.id(shape.id()) + " (seen: " + shape.seen() + ")",
                         "  " + shape.shape(),
                         "  " + shape.difference()));
             }

@@ -16,6 +16,7 @@ import io.tidewire.replicator.stop.RetryException;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
 import org.slf4j.LoggerFactory;
@@ -48,7 +49,7 @@ record Fences(Session server, boolean isTarget) {
     }
 
     private boolean forgetsAtRestart() {
-        return !server.flavor().has(Feature.PERSISTED_VARIABLES)
+        return !server.variable("persisted_globals_load").equals("ON")
                 && !server.flavor().has(Feature.STORED_GLOBAL_VARIABLES);
     }
 
@@ -86,6 +87,17 @@ record Fences(Session server, boolean isTarget) {
         return new Fence(
                 variables().stream().filter(variable -> !isOn(variable)).toList(),
                 forgetsAtRestart() ? writers() : List.of());
+    }
+
+    /** A stored fence together with the settings that the operator has turned on. The side that is to serve can keep neither. */
+    Optional<Fence> asItStands(Optional<Fence> stored) {
+        List<String> on = variables().stream()
+                .filter(variable -> isOn(variable)
+                        || stored.filter(fence -> fence.variables().contains(variable))
+                                .isPresent())
+                .toList();
+        return Optional.of(new Fence(on, stored.map(Fence::accounts).orElse(List.of())))
+                .filter(any -> stored.isPresent() || !on.isEmpty());
     }
 
     /** The unlocked accounts that may write, other than this one and those that pass read_only anyway. */

@@ -167,17 +167,20 @@ public final class Switch {
         String reason = !switched
                 ? problem.orElse("") + " The applications stay on the " + side + "."
                 : (handover == null
-                                ? "the task was there already. "
+                                ? "nothing is left to do. "
                                 : pause.map(time -> "the pause took " + time.toMillis() + " ms. ")
                                         .orElse(""))
                         + (proxies == 0
                                 ? "No proxy runs, so point the applications at the " + side + " now."
                                 : (proxies == 1 ? "1 proxy serves" : proxies + " proxies serve")
                                         + " the applications from there.")
-                        + (onTarget ? "" : " Start tidewire replicate, and the task follows the source again.");
+                        + (onTarget || handover == null
+                                ? ""
+                                : " Start tidewire replicate, and the task follows the source again.");
         List<String> lines = new ArrayList<>(tso.map(found -> "TiDB's TSO at the switch is " + found + ".").stream()
                 .toList());
-        lines.add((switched ? "SWITCHED to the " + side : "NOT SWITCHED") + ": " + reason);
+        lines.add((!switched ? "NOT SWITCHED" : (handover == null ? "ALREADY on the " : "SWITCHED to the ") + side)
+                + ": " + reason);
         report.add(
                 List.of(new Verdict(
                         switched, side, reason, pause.map(Duration::toMillis).orElse(null), tso.orElse(null))),

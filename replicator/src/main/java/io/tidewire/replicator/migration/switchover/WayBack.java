@@ -1,5 +1,7 @@
 package io.tidewire.replicator.migration.switchover;
 
+import static java.util.stream.Collectors.joining;
+
 import io.tidewire.replicator.migration.cutover.CutOver;
 import io.tidewire.replicator.migration.cutover.SourceChanges;
 import io.tidewire.replicator.migration.cutover.SourceFence;
@@ -18,6 +20,7 @@ import io.tidewire.replicator.model.task.TableState;
 import io.tidewire.replicator.mysql.client.Catalog;
 import io.tidewire.replicator.mysql.client.Grants;
 import io.tidewire.replicator.mysql.client.Session;
+import io.tidewire.replicator.mysql.flavor.Feature;
 import io.tidewire.replicator.mysql.sink.state.Seal;
 import io.tidewire.replicator.mysql.sink.state.TableRows;
 import io.tidewire.replicator.stop.StopCode;
@@ -25,7 +28,11 @@ import io.tidewire.replicator.stop.StopException;
 import io.tidewire.replicator.support.Clock;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Collection;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
@@ -68,7 +75,11 @@ final class WayBack {
         if (problem.isPresent()) {
             return problem;
         }
-        handover.advance(handover.state().withSourceRewritten(true));
+        handover.advance(handover.state()
+                .withSourceRewritten(true)
+                .withFence(
+                        false,
+                        sourceFence.asItStands(handover.state().fence(false)).orElse(null)));
         handover.state().fence(false).ifPresent(sourceFence::putUp);
         sourceFence.admitPrivileged();
         PausedTriggers triggers = new PausedTriggers(router, from);
@@ -106,21 +117,35 @@ final class WayBack {
         } else if (!router.routes().isEmpty() && !handover.proxies.alive().isEmpty()) {
             return Optional.of(WayForward.RENAMES);
         }
+        return lackingGrants(from, router, sourceFence.isReadOnly())
+                .map(grants ->
+                        "the way back writes to the source. There, with super_read_only off for a moment: " + grants);
+    }
+
+    /** The GRANT statements that the source's account lacks for a way back. */
+    static Optional<String> lackingGrants(Session from, Router router, boolean isFenced) {
         Grants grants = new Grants(from);
-        if (sourceFence.isReadOnly()
+        Map<String, Collection<String>> lacking = new LinkedHashMap<>();
+        new Catalog(from)
+                .selectedDatabases(router)
+                .forEach(database ->
+                        lacking.put(Sql.name(database.name()), grants.lacking(database.name(), PRIVILEGES)));
+        Set<String> global = new LinkedHashSet<>(isFenced ? new Fences(from, false).lackingPrivileges() : List.of());
+        if (isFenced
                 && Stream.of("CONNECTION_ADMIN", from.flavor().readOnlyPrivilege())
                         .noneMatch(grants::hasGlobally)) {
-            return Optional.of("the way back writes to the source while it is read-only. There, grant "
-                    + grants.account() + " CONNECTION_ADMIN, or on MariaDB READ_ONLY ADMIN.");
+            global.add(
+                    from.flavor().has(Feature.PERSISTED_VARIABLES)
+                            ? "CONNECTION_ADMIN"
+                            : from.flavor().readOnlyPrivilege().replace('_', ' '));
         }
-        return new Catalog(from)
-                .selectedDatabases(router).stream()
-                        .filter(database ->
-                                !grants.lacking(database.name(), PRIVILEGES).isEmpty())
-                        .map(database -> "the way back writes to the source. There: GRANT "
-                                + String.join(", ", grants.lacking(database.name(), PRIVILEGES)) + " ON "
-                                + Sql.name(database.name()) + ".* TO " + grants.account() + ";")
-                        .findFirst();
+        lacking.put("*", global);
+        lacking.values().removeIf(Collection::isEmpty);
+        return Optional.of(lacking.entrySet().stream()
+                        .map(on -> "GRANT " + String.join(", ", on.getValue()) + " ON " + on.getKey() + ".* TO "
+                                + grants.account() + ";")
+                        .collect(joining(" ")))
+                .filter(any -> !lacking.isEmpty());
     }
 
     private Optional<String> findings() throws InterruptedException {

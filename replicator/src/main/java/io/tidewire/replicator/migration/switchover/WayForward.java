@@ -84,6 +84,11 @@ final class WayForward {
                         !handover.isUnfenced() || !finding.id().equals(Consequence.SOURCE_WRITABLE.id("accounts")))
                 .toList());
         more.addAll(handover.sessionFindings());
+        WayBack.lackingGrants(from, router, !handover.isUnfenced())
+                .ifPresent(grants -> task.report()
+                        .note(
+                                "note: A way back would need these on the source, which takes no GRANT once it is read-only: "
+                                        + grants));
         return task.unaccepted(task.survey(more));
     }
 

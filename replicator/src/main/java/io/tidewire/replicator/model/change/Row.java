@@ -75,7 +75,8 @@ public final class Row {
 
     /** Takes away the value of a column that is present. The caller gives it another. */
     public void clear(int column) {
-        size -= CELL_OVERHEAD + (isInEvent(column) ? offsets[2 * column + 1] - offsets[2 * column] : sizeOf(decoded(column)));
+        size -= CELL_OVERHEAD
+                + (isInEvent(column) ? offsets[2 * column + 1] - offsets[2 * column] : sizeOf(decoded(column)));
         if (decoder != null) {
             offsets[2 * column + 1] = 0;
         }
@@ -160,8 +161,11 @@ public final class Row {
     public boolean agrees(Row other, int column) {
         if (isInEvent(column) && other.isInEvent(column) && Objects.equals(decoder, other.decoder)) {
             int at = 2 * column;
-            return (event == other.event && offsets[at] == other.offsets[at] && offsets[at + 1] == other.offsets[at + 1])
-                    || Arrays.equals(event, offsets[at], offsets[at + 1], other.event, other.offsets[at], other.offsets[at + 1]);
+            return (event == other.event
+                            && offsets[at] == other.offsets[at]
+                            && offsets[at + 1] == other.offsets[at + 1])
+                    || Arrays.equals(
+                            event, offsets[at], offsets[at + 1], other.event, other.offsets[at], other.offsets[at + 1]);
         }
         return knows(column) && other.knows(column) && Objects.deepEquals(get(column), other.get(column));
     }
@@ -205,9 +209,14 @@ public final class Row {
     @SuppressWarnings("ReferenceEquality") // as in agrees
     public BitSet differences(Row earlier) {
         BitSet differences = new BitSet(columns);
-        if (event == earlier.event && present == earlier.present && decoder != null && values == null && earlier.values == null) {
+        if (event == earlier.event
+                && present == earlier.present
+                && decoder != null
+                && values == null
+                && earlier.values == null) {
             for (int at = 0; at < offsets.length; at += 2) {
-                if ((offsets[at] != earlier.offsets[at] || offsets[at + 1] != earlier.offsets[at + 1]) && !agrees(earlier, at / 2)) {
+                if ((offsets[at] != earlier.offsets[at] || offsets[at + 1] != earlier.offsets[at + 1])
+                        && !agrees(earlier, at / 2)) {
                     differences.set(at / 2);
                 }
             }

@@ -73,7 +73,15 @@ public final class RowDigests {
     }
 
     public ServerSums onServer(int unhashed) {
-        return new ServerSums(table, expressions, key, unhashed);
+        // A row has to be in the same bucket on both sides, and servers print these types in different ways.
+        return new ServerSums(
+                table,
+                expressions,
+                key.stream()
+                        .filter(i ->
+                                !jsonByValue.get(i) && table.columns().get(i).family() != Family.FLOATING)
+                        .toList(),
+                unhashed);
     }
 
     private static MessageDigest sha256() {

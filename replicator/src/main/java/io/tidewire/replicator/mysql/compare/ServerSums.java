@@ -41,7 +41,7 @@ public final class ServerSums {
         List<Integer> all = IntStream.range(0, expressions.size()).boxed().toList();
         hash = "IFNULL(CRC32(SHA2(" + joined(all, strong) + ",256))<<31|CRC32(" + joined(all, quick) + ")>>1,"
                 + unhashed + ")";
-        bucket = "IFNULL(CRC32(" + joined(key, quick) + "),0)%" + BUCKETS;
+        bucket = key.isEmpty() ? "0" : "IFNULL(CRC32(" + joined(key, quick) + "),0)%" + BUCKETS;
     }
 
     private static String joined(List<Integer> columns, Function<Integer, String> part) {

@@ -1,11 +1,11 @@
 package io.tidewire.replicator.mysql.source.binlog;
-import org.jspecify.annotations.Nullable;
 
 import io.tidewire.replicator.model.rules.Router;
 import io.tidewire.replicator.model.schema.TableName;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /** Knows the table that a table map event names, if it is selected, and the layout of its rows. Each statement logs its maps again, so they are cached. */
 final class MappedNames {

@@ -1,4 +1,5 @@
 package io.tidewire.replicator.mysql.source.binlog;
+
 import static java.util.Objects.requireNonNull;
 
 import io.tidewire.replicator.model.change.Recopy;
@@ -136,7 +137,11 @@ final class RowsEvent {
         while (in.remaining() > 0) {
             Row before = insert ? null : images.read(in, first, NONE);
             BitSet edited = type == PARTIAL_UPDATE ? images.editedColumns(in) : NONE;
-            Row after = delete ? null : (flags & SHARES_VALUES) != 0 ? images.readSharing(in, requireNonNull(before)) : images.read(in, second, edited);
+            Row after = delete
+                    ? null
+                    : (flags & SHARES_VALUES) != 0
+                            ? images.readSharing(in, requireNonNull(before))
+                            : images.read(in, second, edited);
             if (before != null
                     && after != null
                     && (flags & (REPLACED | PERHAPS_REPLACED)) != 0

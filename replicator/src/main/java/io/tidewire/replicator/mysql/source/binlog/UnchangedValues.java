@@ -1,7 +1,8 @@
 package io.tidewire.replicator.mysql.source.binlog;
+
+import io.tidewire.replicator.stop.StopException;
 import java.util.Arrays;
 import java.util.stream.IntStream;
-import io.tidewire.replicator.stop.StopException;
 
 /**
  * Takes out of an update event's after images the values that their before images have too. Most updates change little of
@@ -22,7 +23,8 @@ final class UnchangedValues {
     /** The {@link Cells#extent} of each column. Empty if some value cannot be skipped without the table's definition. */
     static int[] extents(Event tableMap) {
         try {
-            int[] extents = new TableMap(tableMap).types().stream().mapToInt(Cells::extent).toArray();
+            int[] extents = new TableMap(tableMap)
+                    .types().stream().mapToInt(Cells::extent).toArray();
             return IntStream.of(extents).anyMatch(extent -> extent == 0) ? new int[0] : extents;
         } catch (StopException unknownType) {
             return new int[0]; // The task stops there if it needs that table's rows.

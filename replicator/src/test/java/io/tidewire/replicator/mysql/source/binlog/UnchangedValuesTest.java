@@ -1,26 +1,32 @@
 package io.tidewire.replicator.mysql.source.binlog;
-import org.junit.jupiter.api.Test;
-import java.util.stream.Stream;
-import io.tidewire.replicator.model.schema.Entry;
-import java.util.Random;
-import java.util.Arrays;
-import java.util.ArrayList;
-import io.tidewire.replicator.model.schema.Column;
-import java.io.ByteArrayOutputStream;
-import io.tidewire.replicator.model.schema.Table;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
 import io.tidewire.replicator.model.change.Row;
-import java.util.BitSet;
-import java.util.Objects;
+import io.tidewire.replicator.model.schema.Column;
+import io.tidewire.replicator.model.schema.Entry;
+import io.tidewire.replicator.model.schema.Family;
+import io.tidewire.replicator.model.schema.Table;
 import io.tidewire.replicator.model.schema.TableName;
 import io.tidewire.replicator.mysql.flavor.TestFlavors;
-import io.tidewire.replicator.model.schema.Family;
-import java.util.stream.IntStream;
+import java.io.ByteArrayOutputStream;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.BitSet;
 import java.util.List;
-import static org.assertj.core.api.Assertions.assertThat;
+import java.util.Objects;
+import java.util.Random;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
 
 class UnchangedValuesTest {
     private static final List<LoggedType> TYPES = List.of(
-            new LoggedType(LoggedType.LONG, 0, 0), new LoggedType(LoggedType.VARCHAR, 300, 0), new LoggedType(LoggedType.BLOB, 3, 0), new LoggedType(LoggedType.BIT, 9, 0), new LoggedType(LoggedType.GEOMETRY, 4, 0));
+            new LoggedType(LoggedType.LONG, 0, 0),
+            new LoggedType(LoggedType.VARCHAR, 300, 0),
+            new LoggedType(LoggedType.BLOB, 3, 0),
+            new LoggedType(LoggedType.BIT, 9, 0),
+            new LoggedType(LoggedType.GEOMETRY, 4, 0));
 
     private static byte[] value(LoggedType type, Random random) {
         int extent = Cells.extent(type);
@@ -51,7 +57,11 @@ class UnchangedValuesTest {
         for (int rows = 1 + random.nextInt(5); rows > 0; rows--) {
             byte[][] before = types.stream().map(type -> value(type, random)).toArray(byte[][]::new);
             image(out, before);
-            image(out, IntStream.range(0, before.length).mapToObj(i -> random.nextInt(changesOneIn) == 0 ? value(types.get(i), random) : before[i]).toArray(byte[][]::new));
+            image(
+                    out,
+                    IntStream.range(0, before.length)
+                            .mapToObj(i -> random.nextInt(changesOneIn) == 0 ? value(types.get(i), random) : before[i])
+                            .toArray(byte[][]::new));
         }
         return new Event(out.toByteArray(), 3, out.size() - 3);
     }
@@ -59,12 +69,19 @@ class UnchangedValuesTest {
     private static List<List<Object>> decoded(Event event, RowImages images) {
         List<List<Object>> changes = new ArrayList<>();
         RowsEvent.read(event, TestFlavors.named("mariadb"), images, 1, change -> {
-            List<Integer> all = IntStream.range(0, images.table().columns().size()).boxed().toList();
+            List<Integer> all =
+                    IntStream.range(0, images.table().columns().size()).boxed().toList();
             for (Row row : List.of(change.before(), change.after())) {
-                changes.add(List.of(Arrays.deepToString(all.stream().map(row::get).toArray()), row.size()));
+                changes.add(
+                        List.of(Arrays.deepToString(all.stream().map(row::get).toArray()), row.size()));
             }
-            assertThat(change.after().differences(change.before()).stream().boxed().toList())
-                    .isEqualTo(all.stream().filter(i -> !Objects.deepEquals(change.before().get(i), change.after().get(i))).toList());
+            assertThat(change.after().differences(change.before()).stream()
+                            .boxed()
+                            .toList())
+                    .isEqualTo(all.stream()
+                            .filter(i -> !Objects.deepEquals(
+                                    change.before().get(i), change.after().get(i)))
+                            .toList());
         });
         return changes;
     }
@@ -75,12 +92,18 @@ class UnchangedValuesTest {
         UnchangedValues unchanged = new UnchangedValues();
         int shortened = 0;
         for (int i = 0; i < 2_000; i++) {
-            List<LoggedType> types = random.ints(1 + random.nextInt(20), 0, 3 + random.nextInt(3)).mapToObj(TYPES::get).toList();
-            List<Column> columns = IntStream.range(0, types.size()).mapToObj(n -> new Column("c" + n, "blob", Family.BINARY, "blob", true, 0, 0, 0, "", "", "", "")).toList();
+            List<LoggedType> types = random.ints(1 + random.nextInt(20), 0, 3 + random.nextInt(3))
+                    .mapToObj(TYPES::get)
+                    .toList();
+            List<Column> columns = IntStream.range(0, types.size())
+                    .mapToObj(n -> new Column("c" + n, "blob", Family.BINARY, "blob", true, 0, 0, 0, "", "", "", ""))
+                    .toList();
             TableName name = new TableName("db", "t");
-            RowImages images = new RowImages(new Table(new Entry(name, Entry.Kind.TABLE, "innodb", ""), columns, List.of(), ""), name, types);
+            RowImages images = new RowImages(
+                    new Table(new Entry(name, Entry.Kind.TABLE, "innodb", ""), columns, List.of(), ""), name, types);
             Event event = update(types, random);
-            Event shorter = unchanged.shorten(event, types.stream().mapToInt(Cells::extent).toArray());
+            Event shorter = unchanged.shorten(
+                    event, types.stream().mapToInt(Cells::extent).toArray());
             assertThat(decoded(shorter, images)).isEqualTo(decoded(event, images));
             shortened += shorter.length() < event.length() ? 1 : 0;
         }
