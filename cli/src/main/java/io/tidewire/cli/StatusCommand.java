@@ -6,6 +6,7 @@ import io.tidewire.replicator.migration.TaskStatus;
 import io.tidewire.replicator.migration.findings.FindingText;
 import io.tidewire.replicator.model.task.Phase;
 import io.tidewire.replicator.mysql.client.Session;
+import io.tidewire.replicator.mysql.sink.merge.MergeStore;
 import io.tidewire.replicator.support.Records;
 import java.util.ArrayList;
 import java.util.List;
@@ -18,6 +19,8 @@ import picocli.CommandLine.Command;
         description = "Show the phase, position, lag, running DDL, last error and findings of each task.",
         sortOptions = false)
 final class StatusCommand implements Subcommand {
+    private static final int MOST_SHARDS_NAMED = 20;
+
     @Override
     public boolean printsTaskName(Values values) {
         return true;
@@ -69,6 +72,21 @@ final class StatusCommand implements Subcommand {
                                     ? "due now"
                                     : "due in " + status.comparison().dueInSeconds() + " s")
                             + ", as " + status.comparison().reason());
+        }
+        for (MergeStore.Progress merged : status.merged()) {
+            List<String> behind = merged.behind();
+            line.accept(
+                    "Merged",
+                    merged.table() + ": " + merged.shards() + " shards"
+                            + (merged.changesDue() == 0 ? "" : ", " + merged.changesDue() + " DDL due")
+                            + (behind.isEmpty()
+                                    ? ""
+                                    : ", of which " + behind.size() + " are behind: "
+                                            + String.join(
+                                                    ", ", behind.subList(0, Math.min(MOST_SHARDS_NAMED, behind.size())))
+                                            + (behind.size() > MOST_SHARDS_NAMED
+                                                    ? " and others, which --json lists"
+                                                    : "")));
         }
         status.leftOut().forEach((table, things) -> line.accept("Left out", table + ": " + String.join(", ", things)));
         if (status.sealedAt() != null) {

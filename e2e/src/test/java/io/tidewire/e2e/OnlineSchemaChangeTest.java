@@ -37,7 +37,12 @@ class OnlineSchemaChangeTest {
                     sql.execute("UPDATE account SET balance = balance + 1 WHERE id = " + random.nextInt(100));
                     Thread.sleep(5);
                 })) {
-                    Programs.run(new ProcessBuilder(command(tool, task, folder)));
+                    Programs.run(new ProcessBuilder(command(
+                            tool,
+                            task,
+                            "account",
+                            "ADD note VARCHAR(5) DEFAULT 'new' AFTER id, MODIFY balance DECIMAL(20,2) NOT NULL",
+                            folder)));
                     assertThat(load.rounds()).isPositive();
                 }
                 task.awaitCaughtUp(replicator);
@@ -48,9 +53,9 @@ class OnlineSchemaChangeTest {
         }
     }
 
-    private static List<String> command(String tool, Task task, Path folder) {
+    static List<String> command(String tool, Task task, String table, String change, Path folder) {
         Server source = task.source;
-        String alter = "--alter=ADD note VARCHAR(5) DEFAULT 'new' AFTER id, MODIFY balance DECIMAL(20,2) NOT NULL";
+        String alter = "--alter=" + change;
         return tool.equals("gh-ost")
                 ? List.of(
                         tool,
@@ -60,7 +65,7 @@ class OnlineSchemaChangeTest {
                         "--user=root",
                         "--password=" + source.password(),
                         "--database=" + task.database,
-                        "--table=account",
+                        "--table=" + table,
                         "--allow-on-master",
                         "--ok-to-drop-table",
                         "--serve-socket-file=" + folder.resolve("socket"),
@@ -72,7 +77,7 @@ class OnlineSchemaChangeTest {
                         "--recursion-method=none",
                         "--no-version-check",
                         "--chunk-size=20",
-                        "h=%s,P=%d,u=root,p=%s,D=%s,t=account"
-                                .formatted(source.host(), source.port(), source.password(), task.database));
+                        "h=%s,P=%d,u=root,p=%s,D=%s,t=%s"
+                                .formatted(source.host(), source.port(), source.password(), task.database, table));
     }
 }

@@ -6,12 +6,15 @@ import io.tidewire.proxy.settings.Limits;
 import io.tidewire.proxy.settings.ProxySettings;
 import io.tidewire.proxy.settings.Tls;
 import io.tidewire.replicator.migration.cutover.CutOver;
+import io.tidewire.replicator.model.rules.Filters;
+import io.tidewire.replicator.model.rules.Merges;
 import io.tidewire.replicator.model.rules.Routes;
 import io.tidewire.replicator.model.rules.Rules;
 import io.tidewire.replicator.model.rules.Selection;
 import io.tidewire.replicator.model.task.ServerUrl;
 import io.tidewire.replicator.model.task.SourceLimits;
 import io.tidewire.replicator.model.task.SpoolSettings;
+import io.tidewire.replicator.model.task.StartingPoint;
 import io.tidewire.replicator.model.task.StoredTask;
 import io.tidewire.replicator.model.task.TaskSpec;
 import io.tidewire.replicator.model.task.Writers;
@@ -34,11 +37,19 @@ public final class Bindings {
                 values.get(Settings.TASK),
                 selection(values),
                 rules(values),
-                values.find(Settings.START_AT),
+                start(values),
                 values.get(Settings.UNTIL_CAUGHT_UP),
                 new SpoolSettings(spoolFolder(values), values.get(Settings.SPOOL_LIMIT)),
                 new Writers(values.get(Settings.WRITERS)),
                 limits(values));
+    }
+
+    private static Optional<StartingPoint> start(Values values) {
+        Optional<StartingPoint> replayUntil = values.find(Settings.REPLAY_UNTIL);
+        if (replayUntil.isPresent() && values.find(Settings.START_AT).isEmpty()) {
+            throw new UsageException("--replay-until needs --start-at.");
+        }
+        return values.find(Settings.START_AT).map(point -> new StartingPoint(point.text(), replayUntil));
     }
 
     /** A run of a stored task until it has caught up, with the defaults of replicate. */
@@ -77,7 +88,11 @@ public final class Bindings {
             return new Rules(
                     new Routes(values.get(Settings.RENAME)),
                     values.get(Settings.IGNORE),
-                    values.get(Settings.COLLATION));
+                    values.get(Settings.COLLATION),
+                    new Merges(
+                            values.get(Settings.MERGE),
+                            values.find(Settings.ORIGIN_COLUMN).orElse("")),
+                    new Filters(values.get(Settings.WHERE), values.get(Settings.DROP_COLUMN)));
         } catch (IllegalArgumentException e) {
             throw new UsageException("The task cannot run, as " + e.getMessage() + ".", e);
         }

@@ -7,7 +7,9 @@ import io.tidewire.cli.settings.ValueType.Scalar;
 import io.tidewire.core.io.HostPort;
 import io.tidewire.proxy.settings.Limits;
 import io.tidewire.replicator.model.rules.CollationRule;
+import io.tidewire.replicator.model.rules.Filters;
 import io.tidewire.replicator.model.rules.Ignore;
+import io.tidewire.replicator.model.rules.Merge;
 import io.tidewire.replicator.model.rules.Routes;
 import io.tidewire.replicator.model.rules.Selection;
 import io.tidewire.replicator.model.schema.TableName;
@@ -115,6 +117,26 @@ public final class Settings {
             "collation",
             Types.COLLATION,
             "Give columns of one collation another on the target: latin1_swedish_ci=utf8mb4_unicode_ci. Default: the nearest.");
+    static final Setting<List<Merge>> MERGE = list(
+            NAMING_COMMANDS,
+            "merge",
+            Types.MERGE,
+            "Merge shards into one table: 'shop_*.orders_*=shop.orders'. Several tasks may name the same table.");
+    static final Setting<String> ORIGIN_COLUMN = optional(
+            TABLE_COMMANDS,
+            "origin-column",
+            Types.text("NAME"),
+            "Give merged tables this column, which names each row's shard and joins every unique key.");
+    static final Setting<List<Filters.Where>> WHERE = list(
+            TABLE_COMMANDS,
+            "where",
+            Types.WHERE,
+            "Take only the rows that meet a condition: 'shop.orders:total >= 50'.");
+    static final Setting<List<Filters.DroppedColumn>> DROP_COLUMN = list(
+            TABLE_COMMANDS,
+            "drop-column",
+            Types.COLUMN,
+            "Leave a column out: shop.users.ssn. The source needs binlog_row_metadata=FULL.");
     public static final Setting<List<String>> ACCEPT = list(
             Set.of("check", "rehearsal", "switch", "cutover"),
             "accept",
@@ -126,6 +148,11 @@ public final class Settings {
             Types.PLACE,
             "Copy nothing, as the target was loaded at this FILE:OFFSET or set of GTIDs. It counts only for a new task.");
 
+    static final Setting<StartingPoint> REPLAY_UNTIL = optional(
+            Set.of("check", "replicate"),
+            "replay-until",
+            Types.PLACE_OR_NOW,
+            "With --start-at: the target may already have the changes up to this place, or up to 'now'. Replay them, and then compare the tables.");
     static final Setting<Boolean> UNTIL_CAUGHT_UP =
             bool(REPLICATE, "until-caught-up", "Exit once all that the source held at the start is applied.");
     static final Setting<Integer> WRITERS = withDefault(

@@ -3,7 +3,9 @@ package io.tidewire.cli.settings;
 import io.tidewire.cli.settings.ValueType.Scalar;
 import io.tidewire.core.io.HostPort;
 import io.tidewire.replicator.model.rules.CollationRule;
+import io.tidewire.replicator.model.rules.Filters;
 import io.tidewire.replicator.model.rules.Ignore;
+import io.tidewire.replicator.model.rules.Merge;
 import io.tidewire.replicator.model.rules.Routes;
 import io.tidewire.replicator.model.rules.Selection;
 import io.tidewire.replicator.model.schema.TableName;
@@ -43,6 +45,15 @@ final class Types {
     static final Scalar<CollationRule> COLLATION = new Scalar<>("OLD=NEW", CollationRule.class, CollationRule::parse);
     static final Scalar<Ignore> IGNORE = new Scalar<>("GLOB:KINDS", Ignore.class, Ignore::parse);
     static final Scalar<StartingPoint> PLACE = new Scalar<>("PLACE", StartingPoint.class, StartingPoint::parse);
+    static final Scalar<StartingPoint> PLACE_OR_NOW = new Scalar<>(
+            "PLACE",
+            StartingPoint.class,
+            text -> text.equalsIgnoreCase(StartingPoint.NOW.text()) ? StartingPoint.NOW : StartingPoint.parse(text));
+    static final Scalar<Merge> MERGE = new Scalar<>("GLOB=TABLE", Merge.class, Merge::parse);
+    static final Scalar<Filters.Where> WHERE =
+            new Scalar<>("GLOB:CONDITION", Filters.Where.class, Filters.Where::parse);
+    static final Scalar<Filters.DroppedColumn> COLUMN =
+            new Scalar<>("GLOB.COLUMN", Filters.DroppedColumn.class, Filters.DroppedColumn::parse);
     static final Scalar<TableName> TABLE = new Scalar<>("DATABASE.TABLE", TableName.class, Types::table);
     static final Scalar<LogFormat> LOG_FORMAT = new Scalar<>("FORMAT", LogFormat.class, LogFormat::parse);
 

@@ -97,7 +97,7 @@ final class MemoryStore implements StateStore, StateStore.Tables, StateStore.Pre
     }
 
     @Override
-    public void putState(TableName name, TableState state) {
+    public void putState(TableName name, TableState state, boolean isShard) {
         states.put(name, state);
     }
 

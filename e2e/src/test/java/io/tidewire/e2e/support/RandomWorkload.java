@@ -8,6 +8,8 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Random;
+import java.util.Set;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 
@@ -29,12 +31,20 @@ public final class RandomWorkload {
     private final boolean sameKind;
     private final List<Shape> tables = new ArrayList<>();
     private int names;
+    private Predicate<String> isPinned = name -> false;
+    private boolean fullImages;
 
     /** Between kinds of server, it keeps to what all of them can hold. */
     public RandomWorkload(long seed, Statement sql, boolean sameKind) {
         random = new Random(seed);
         this.sql = sql;
         this.sameKind = sameKind;
+    }
+
+    /** From now on, row images are full, and these tables and columns are neither renamed nor dropped. */
+    public void pin(Set<String> tablesAndColumns) {
+        isPinned = tablesAndColumns::contains;
+        fullImages = true;
     }
 
     /** Goes on over a new connection. */
@@ -86,7 +96,11 @@ public final class RandomWorkload {
         List<Field> fields = table.fields();
         int place = table.fixed() + random.nextInt(fields.size() - table.fixed() + 1);
         String alter = "ALTER TABLE " + table.name();
-        switch (random.nextInt(place < fields.size() ? 8 : 5)) {
+        int choice = random.nextInt(place < fields.size() ? 8 : 5);
+        boolean pinned = choice < 3
+                ? choice > 0 && isPinned.test(table.name())
+                : choice > 4 && isPinned.test(fields.get(place).name());
+        switch (pinned ? 3 : choice) {
             case 0 -> execute("TRUNCATE TABLE " + table.name());
             case 1 -> {
                 execute("DROP TABLE " + table.name());
@@ -120,8 +134,9 @@ public final class RandomWorkload {
     }
 
     private void transaction() throws SQLException {
-        execute("SET binlog_row_image = " + (sameKind ? pick("FULL", "FULL", "MINIMAL", "NOBLOB") : "FULL")
-                + ", time_zone = '" + pick("+00:00", "-03:30", "+09:00") + "'");
+        execute("SET binlog_row_image = "
+                + (sameKind && !fullImages ? pick("FULL", "FULL", "MINIMAL", "NOBLOB") : "FULL") + ", time_zone = '"
+                + pick("+00:00", "-03:30", "+09:00") + "'");
         execute("BEGIN");
         execute("SAVEPOINT s");
         for (int i = random.nextInt(8); i >= 0; i--) {

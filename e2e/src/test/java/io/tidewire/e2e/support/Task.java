@@ -36,7 +36,9 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
 import java.util.UUID;
+import java.util.function.Function;
 import java.util.regex.Pattern;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /** A test's database, with a second one named like it plus _2, and the task that replicates both. */
@@ -47,6 +49,7 @@ public final class Task implements AutoCloseable {
     public final String database;
     private Rules rules = Rules.NONE;
     private Pattern weaker = Pattern.compile("");
+    private List<String> shaping = List.of();
     private boolean weakened;
     private Optional<StartingPoint> start = Optional.empty();
     private SourceLimits limits = SourceLimits.DEFAULT;
@@ -111,6 +114,22 @@ public final class Task implements AutoCloseable {
         return this;
     }
 
+    /** For runs in this JVM: options such as "--merge", "@.t_*=@_2.t", in which @ stands for the database. */
+    public Task withShaping(String... options) {
+        shaping =
+                Stream.of(options).map(option -> option.replace("@", database)).toList();
+        Function<String, List<String>> values = flag -> IntStream.range(0, shaping.size() / 2)
+                .filter(i -> shaping.get(2 * i).equals(flag))
+                .mapToObj(i -> shaping.get(2 * i + 1))
+                .toList();
+        rules = rules.with(new Rules.Shaping(
+                values.apply("--merge"),
+                String.join("", values.apply("--origin-column")),
+                values.apply("--where"),
+                values.apply("--drop-column")));
+        return this;
+    }
+
     /** Runs tidewire cutover with these options. */
     public Tidewire.Result cutover(String... options) throws InterruptedException {
         return order(
@@ -129,6 +148,17 @@ public final class Task implements AutoCloseable {
 
     public void startAt(String place) {
         start = Optional.of(StartingPoint.parse(place));
+    }
+
+    public void replayFrom(String place) {
+        start = Optional.of(new StartingPoint(place, Optional.of(StartingPoint.NOW)));
+    }
+
+    /** Where the source's binlog ends, as --start-at takes it. */
+    public String binlogEnd() {
+        List<List<String>> files = source.rows("SHOW BINARY LOGS");
+        return files.get(files.size() - 1).get(0) + ":"
+                + files.get(files.size() - 1).get(1);
     }
 
     /** Runs a script on one new connection to the source. */
@@ -221,6 +251,7 @@ public final class Task implements AutoCloseable {
                 loggingIn(targetUrl, database),
                 "--include",
                 database));
+        arguments.addAll(shaping);
         if (command.equals("replicate")) {
             arguments.addAll(List.of("--include", database + "_2", "--task", database));
         }
@@ -354,6 +385,14 @@ public final class Task implements AutoCloseable {
                 weakened |= !differences.isEmpty();
             }
         }
+    }
+
+    /** Asserts that the target's tables have the rows and columns of those in another database of the source. */
+    public void assertRowsOf(String expected) {
+        Map<String, List<String>> original = Contents.of(source, expected, false);
+        Map<String, List<String>> copy = Contents.of(target, database, false);
+        assertThat(copy.keySet()).isEqualTo(original.keySet());
+        original.forEach((part, lines) -> assertThat(copy.get(part)).as(part).containsExactlyElementsOf(lines));
     }
 
     /** Between kinds of server, this compares no more of the definitions than the names of columns. */

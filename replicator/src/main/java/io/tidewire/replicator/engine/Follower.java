@@ -17,6 +17,7 @@ import io.tidewire.replicator.support.Stopwatch;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -92,6 +93,9 @@ final class Follower {
                 metrics.tableChanges.increment();
             }
             boolean arrived = goal != null && applier.checkpoint().reaches(goal);
+            if (tables.isReplayDone(applier.checkpoint())) {
+                endReplay();
+            }
             if (arrived && tables.isComplete()) {
                 applier.drain();
                 if (audit.isSettled()
@@ -127,6 +131,15 @@ final class Follower {
                 poll(arrived);
             }
         }
+    }
+
+    private void endReplay() {
+        applier.drain();
+        copies.store().transact(() -> {
+            tables.replayUntil(Optional.empty());
+            audit.requestComparison("another tool has written to the target before");
+        });
+        LOG.info("The replay has ended at {}", applier.checkpoint());
     }
 
     /** How long to wait for the next transaction. */

@@ -9,6 +9,7 @@ import io.tidewire.replicator.model.task.StoredTask;
 import io.tidewire.replicator.model.task.TableState;
 import io.tidewire.replicator.mysql.client.Session;
 import io.tidewire.replicator.mysql.sink.ddl.DdlJobs;
+import io.tidewire.replicator.mysql.sink.merge.MergeStore;
 import io.tidewire.replicator.mysql.sink.state.ComparisonLog;
 import io.tidewire.replicator.mysql.sink.state.FindingStore;
 import io.tidewire.replicator.mysql.sink.state.MappingStore;
@@ -24,6 +25,7 @@ import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -39,6 +41,7 @@ import org.jspecify.annotations.Nullable;
  * @param findings as the replicator, or a cut-over, has last seen them
  * @param sealedAt when the task was cut over, in UTC as ISO 8601
  * @param proxies the addresses of those in front of the task
+ * @param merged the merged tables that the task writes to
  */
 public record TaskStatus(
         String task,
@@ -57,7 +60,8 @@ public record TaskStatus(
         Map<String, List<String>> leftOut,
         List<Finding> findings,
         @Nullable String sealedAt,
-        List<String> proxies) {
+        List<String> proxies,
+        List<MergeStore.Progress> merged) {
 
     /** How far the first copy is. {@code rows} counts those of the tables that are unfinished. */
     public record FirstCopy(long tablesCopied, long tables, long rows) {
@@ -81,6 +85,19 @@ public record TaskStatus(
 
     /** The time is in UTC, as ISO 8601. */
     public record Failure(String at, String message) {}
+
+    /** What the task has yet to do although its checkpoint has passed the cause. */
+    public Optional<String> unfinishedWork() {
+        if (ddl != null) {
+            return Optional.of("finish " + ddl.statement());
+        }
+        return recopying.isEmpty()
+                ? merged.stream()
+                        .filter(table -> table.changesDue() > 0)
+                        .findFirst()
+                        .map(table -> "change " + table.table())
+                : Optional.of("copy " + recopying.keySet());
+    }
 
     /** The status of the task named {@code only}, or of all tasks if that is null. */
     public static List<TaskStatus> read(Session target, @Nullable String only) {
@@ -156,6 +173,7 @@ public record TaskStatus(
                                         .map(proxy -> proxy.report().address())
                                         .sorted()
                                         .toList()
-                        : List.of());
+                        : List.of(),
+                new MergeStore(target).progressOf(task.name()));
     }
 }

@@ -138,10 +138,17 @@ public final class Copier implements AutoCloseable {
                             + " --start-at. Leave that out to copy everything again, or use another --task on freshly loaded tables.");
         }
         Position position = parts.source().locate(point);
+        Optional<Position> replayEnd = point.replayUntil()
+                .map(end -> end.equals(StartingPoint.NOW)
+                        ? parts.source().end()
+                        : parts.source().locate(end));
         Set<TableName> adopted = parts.sink().loader().adopt();
         store.transact(() -> {
             tables.startAfresh();
             adopted.forEach(tables::own);
+            if (replayEnd.isPresent()) {
+                tables.replayUntil(replayEnd);
+            }
             tables.putCheckpoint(position);
             tables.endFirstCopy();
         });

@@ -29,6 +29,9 @@ final class TableCopy {
 
     private static final int ROWS_PER_CHUNK = 5_000;
 
+    /** What a row that is left out counts for. It keeps a range from growing too large for rows that all meet a --where. */
+    private static final int BYTES_OF_SKIPPED_ROW = 200;
+
     /** What the readers of a turn share. */
     record Tools(
             Loader loader,
@@ -81,10 +84,16 @@ final class TableCopy {
     boolean copyRange(Snapshot.TableReader reader, Duration time, Consumer<Loader.RangeWriter> beforeChunk) {
         Loader.RangeWriter out = writer.startRange();
         try {
+            AtomicLong covered = new AtomicLong();
             Optional<KeyRange> range = failure != null
                     ? Optional.empty()
-                    : ranges.take(free -> reader.cut(free, history.rangeSize.rowsWithin(time)));
-            range.ifPresent(taken -> copy(reader, taken, out, beforeChunk));
+                    : ranges.take(free -> {
+                        long wanted = history.rangeSize.rowsWithin(time);
+                        List<KeyRange> parts = reader.cut(free, wanted);
+                        covered.set(parts.size() > 1 ? wanted : 0);
+                        return parts;
+                    });
+            range.ifPresent(taken -> copy(reader, taken, covered.get(), out, beforeChunk));
             return range.isPresent();
         } catch (SourceReadException e) {
             failure = requireNonNullElse(failure, e);
@@ -94,9 +103,11 @@ final class TableCopy {
         }
     }
 
+    /** {@code covered} is how many of the source's rows the range has before a --where, or 0 if that is not known. */
     private void copy(
             Snapshot.TableReader reader,
             KeyRange range,
+            long covered,
             Loader.RangeWriter out,
             Consumer<Loader.RangeWriter> beforeChunk) {
         Stopwatch spent = tools.clock().stopwatch();
@@ -119,8 +130,9 @@ final class TableCopy {
         others.flush();
         out.flush();
         out.check(reader, range);
-        history.rangeSize.took(
-                rows.get(), spent.elapsed(), 1 + tools.rangeBytes() * rows.get() / Math.max(1, bytes.get()));
+        long read = Math.max(covered, rows.get());
+        long weight = bytes.get() + (read - rows.get()) * BYTES_OF_SKIPPED_ROW;
+        history.rangeSize.took(read, spent.elapsed(), 1 + tools.rangeBytes() * read / Math.max(1, weight));
         progressed = true;
         synchronized (this) {
             tools.record().accept(name, ranges.finish(range, rows.get(), beside));

@@ -94,7 +94,11 @@ final class TableSetup {
                 from,
                 replaced,
                 !tables.isInFirstCopy(),
-                database -> before.isWidening() && !before.hasDatabase(database),
+                database -> (before.isWidening() && !before.hasDatabase(database))
+                        || router.routes()
+                                .toSource(database)
+                                .filter(router.rules().merges()::hasShardsIn)
+                                .isPresent(),
                 () -> {},
                 before.isWidening() ? tables::widen : () -> {});
     }

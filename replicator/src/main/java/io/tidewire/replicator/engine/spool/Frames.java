@@ -3,12 +3,15 @@ package io.tidewire.replicator.engine.spool;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
+import static java.util.stream.Collectors.joining;
 
 import io.tidewire.replicator.model.change.Position;
 import io.tidewire.replicator.model.change.SourceSettings;
 import io.tidewire.replicator.model.change.SourceStatement;
 import io.tidewire.replicator.model.change.StatementParser;
 import io.tidewire.replicator.model.change.Transaction;
+import io.tidewire.replicator.model.rules.Merge;
+import io.tidewire.replicator.model.rules.Router;
 import io.tidewire.replicator.model.rules.Selection;
 import io.tidewire.replicator.model.schema.TableName;
 import io.tidewire.replicator.support.EventBuffer;
@@ -25,6 +28,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import java.util.zip.CRC32;
 import java.util.zip.CheckedInputStream;
 import java.util.zip.CheckedOutputStream;
@@ -36,14 +40,32 @@ import java.util.zip.CheckedOutputStream;
 final class Frames {
     static final byte[] MAGIC = "tidewire spool 6\n".getBytes(US_ASCII);
 
-    /** Format 1 has the same frames. Its update events never have the flag for values that both images share. */
+    /** Format 1 has the same frames, without {@link Start#omissions}. Its update events never have the flag for values that both images share. */
     static final byte[] MAGIC_1 = "tidewire spool 1\n".getBytes(US_ASCII);
 
     private static final int CHUNK = 1 << 16;
     private static final int OVERHEAD = 4 + 8 + 4;
 
-    /** The position before a file's first transaction, and the selection whose rows the file has. */
-    record Start(Position position, Selection selection) {}
+    /** The position before a file's first transaction, the selection whose rows the file has, and the rules by which some are left out. */
+    record Start(Position position, Selection selection, String omissions) {
+        Start(Position position, Router router) {
+            this(position, router.selection(), omissionsOf(router));
+        }
+
+        private static String omissionsOf(Router router) {
+            return Stream.concat(
+                            router.filters().dropped().stream(),
+                            router.rules().merges().rules().stream().map(Merge::from))
+                    .map(Object::toString)
+                    .sorted()
+                    .collect(joining("\n"));
+        }
+
+        /** Whether the file has all that a task needs, and no value that the task has to keep off the disk. */
+        boolean serves(Router router) {
+            return router.selection().isWithin(selection) && omissions.equals(omissionsOf(router));
+        }
+    }
 
     /** A frame that was read. {@code size} includes its length fields and checksum. The caller closes {@code body}. */
     record Frame(ByteBuffer head, EventBuffer body, long size) {}
@@ -123,6 +145,7 @@ final class Frames {
         out.flag(position.gtids() != null).text(requireNonNullElse(position.gtids(), ""));
         return out.text(start.selection().includeLines())
                 .text(start.selection().excludeLines())
+                .text(start.omissions())
                 .bytes();
     }
 
@@ -133,7 +156,9 @@ final class Frames {
         boolean hasGtids = in.get() != 0;
         String gtids = text(in);
         return new Start(
-                new Position(server, file, offset, hasGtids ? gtids : null), Selection.ofLines(text(in), text(in)));
+                new Position(server, file, offset, hasGtids ? gtids : null),
+                Selection.ofLines(text(in), text(in)),
+                in.hasRemaining() ? text(in) : "");
     }
 
     static byte[] head(Transaction transaction) {

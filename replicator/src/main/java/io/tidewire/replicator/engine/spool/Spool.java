@@ -61,7 +61,7 @@ final class Spool implements AutoCloseable {
             Path file = folder.file(number);
             try (Segment.Reader reader = new Segment.Reader(file)) {
                 segments.put(number, new Segment(number, file, reader.start, Files.size(file)));
-                damaged |= !parser.router().selection().isWithin(reader.start.selection());
+                damaged |= !reader.start.serves(parser.router());
             } catch (IOException e) {
                 Files.delete(file); // A reader notices the gap, if it leaves one.
             }
@@ -114,8 +114,7 @@ final class Spool implements AutoCloseable {
 
     private void begin(long number) throws IOException {
         closeOutput();
-        Frames.Start start =
-                new Frames.Start(requireNonNull(end).position(), parser.router().selection());
+        Frames.Start start = new Frames.Start(requireNonNull(end).position(), parser.router());
         OutputStream stream = new BufferedOutputStream(
                 new FileOutputStream(folder.file(number).toFile()), BUFFER_BYTES);
         out = stream;

@@ -8,6 +8,7 @@ import io.tidewire.replicator.model.api.SchemaResolver;
 import io.tidewire.replicator.model.api.Sink;
 import io.tidewire.replicator.model.api.StateStore;
 import io.tidewire.replicator.model.change.Ddl;
+import io.tidewire.replicator.model.change.FilterEffects;
 import io.tidewire.replicator.model.change.Recopy;
 import io.tidewire.replicator.model.change.SourceStatement;
 import io.tidewire.replicator.model.change.TableSchema;
@@ -31,6 +32,10 @@ public record SchemaTracker(
         SourceStatement statement = ddl.statement();
         copies.add(
                 new Recopy(CopyDisruption.tablesToRestart(statement, tables), "a DDL came while it was being copied"));
+        if (FilterEffects.needsCopy(ddl.original())) {
+            copies.add(new Recopy(
+                    statement.changedTables(), "its DDL touches what the task leaves out, or what a --where reads"));
+        }
         sink.apply(ddl, copies::add);
 
         boolean drops = statement.classified().tokens().sees("DROP");

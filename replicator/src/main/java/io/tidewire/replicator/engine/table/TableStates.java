@@ -51,6 +51,7 @@ public final class TableStates implements TaskTables, SchemaHistory {
     private long generation;
     private Coverage coverage;
     private boolean inFirstCopy;
+    private Optional<Position> replayEnd;
 
     /**
      * Loads the states, and gives up the tables that are no longer selected. Those tables stay on the target.
@@ -85,8 +86,16 @@ public final class TableStates implements TaskTables, SchemaHistory {
                     left.size(),
                     left.get(0));
         }
+        List<TableName> outdated = states.keySet().stream()
+                .filter(name -> resumes
+                        && selected.has(name)
+                        && owns(name)
+                        && RuleChanges.needCopy(router.onSource(name), stored.rules(), router.rules(), store.task()))
+                .toList();
+        replayEnd = resumes ? store.replayEnd() : Optional.empty();
         store.transact(() -> {
             unselected.forEach(this::remove);
+            outdated.forEach(name -> put(name, TableState.pending(true, "its --where or --drop-column has changed")));
             if (resumes) {
                 store.putRules(coverage.copied(), router.rules());
             }
@@ -136,7 +145,7 @@ public final class TableStates implements TaskTables, SchemaHistory {
         return incomplete.isEmpty() && !coverage.isWidening();
     }
 
-    /** Whether the first copy is still incomplete, so that the sink has never had all tables at once. */
+    @Override
     public boolean isInFirstCopy() {
         return inFirstCopy;
     }
@@ -198,7 +207,7 @@ public final class TableStates implements TaskTables, SchemaHistory {
 
     public void put(TableName name, TableState state) {
         if (!state.equals(states.get(name))) {
-            store.tables().putState(name, state);
+            store.tables().putState(name, state, router.isShard(name));
             remember(name, state);
             changed(name, false);
         }
@@ -270,6 +279,23 @@ public final class TableStates implements TaskTables, SchemaHistory {
                 remove(name);
             }
         }
+    }
+
+    @Override
+    public boolean isReplaying() {
+        return replayEnd.isPresent();
+    }
+
+    /** Whether the task is replaying, and needs to do so no further. */
+    public boolean isReplayDone(Position checkpoint) {
+        return replayEnd.filter(checkpoint::reaches).isPresent();
+    }
+
+    /** Starts a replay, or with no position ends it. No writer may be at work. */
+    public void replayUntil(Optional<Position> end) {
+        store.putReplayEnd(end);
+        replayEnd = end;
+        versionOfAll = ++generation;
     }
 
     public void endFirstCopy() {

@@ -175,14 +175,20 @@ final class Privileges {
         }
         if (!table.is("*")) {
             TableName name = new TableName(database.value(), table.value());
+            router.mergedTableOf(name)
+                    .ifPresent(merged -> omitShards(name.quoted(), "the merged table " + merged.quoted()));
             return Optional.of(name)
-                    .filter(any -> router.selection().has(router.normal(name)))
+                    .filter(any -> router.selection().has(router.normal(name))
+                            && router.mergedTableOf(name).isEmpty())
                     .map(any -> router.onTarget(name).quoted());
         }
         // The name of a database is a LIKE pattern here.
         List<String> matched = databases.stream()
                 .filter(Grants.pattern(database.value()).asMatchPredicate())
                 .toList();
+        if (matched.stream().anyMatch(name -> router.rules().merges().hasShardsIn(router.normal(name)))) {
+            omitShards("the shards in " + Sql.name(database.value()), "a merged table");
+        }
         boolean renamed =
                 matched.size() == 1 && !router.onTarget(matched.get(0)).equalsIgnoreCase(matched.get(0));
         if (matched.size() > 1
@@ -194,5 +200,11 @@ final class Privileges {
                 .findFirst()
                 .map(first -> Sql.name(renamed ? router.onTarget(first).replaceAll("[_%]", "\\\\$0") : database.value())
                         + ".*");
+    }
+
+    private void omitShards(String shards, String merged) {
+        reachesSelection = true;
+        omissions.add(
+                "The grants on " + shards + ", as the same on " + merged + " would reach the other shards' rows too.");
     }
 }

@@ -28,6 +28,7 @@ import io.tidewire.replicator.mysql.client.Session;
 import io.tidewire.replicator.mysql.client.SourceServer;
 import io.tidewire.replicator.mysql.flavor.Feature;
 import io.tidewire.replicator.mysql.sink.load.NameConflicts;
+import io.tidewire.replicator.mysql.sink.merge.MergeStore;
 import io.tidewire.replicator.mysql.sink.state.DdlJournal;
 import io.tidewire.replicator.mysql.sink.state.Seal;
 import io.tidewire.replicator.mysql.sink.state.StoredTasks;
@@ -138,11 +139,26 @@ public final class Check {
         if (mayRead) {
             checkPatterns();
         }
-        List<Database> selected = new Catalog(from).selectedDatabases(router);
+        // A database that has only shards does not come to the target.
+        List<Database> selected = new Catalog(from)
+                .selectedDatabases(router).stream()
+                        .filter(database -> !router.rules().merges().hasShardsIn(router.normal(database.name()))
+                                || new Catalog(from)
+                                        .entries(database.name()).stream()
+                                                .map(entry -> router.normal(entry.name()))
+                                                .anyMatch(name ->
+                                                        router.selection().has(name)
+                                                                && router.mergedTableOf(name)
+                                                                        .isEmpty()))
+                        .toList();
         List<String> databases = new ArrayList<>();
         selected.forEach(database -> findings.passes(
                 () -> databases.add(router.routes().isEmpty() ? database.name() : router.onTarget(database.name()))));
-        router.routes().destinations().stream()
+        Stream.concat(
+                        router.routes().destinations().stream(),
+                        router.rules().merges().rules().stream()
+                                .map(rule -> rule.to().database()))
+                .distinct()
                 .filter(name -> !databases.contains(name))
                 .toList()
                 .forEach(databases::add);
@@ -151,6 +167,10 @@ public final class Check {
         stored.ifPresent(found -> findings.passes(() -> found.requireRoutes(router.routes())));
         if (logs) {
             checkBinlog();
+        }
+        if (mayRead) {
+            new FilterChecks(source, from, findings)
+                    .run(stored.map(StoredTask::rules).orElse(Rules.NONE), thorough);
         }
         if (!checkCollationRules()) {
             return findings;
@@ -324,10 +344,17 @@ public final class Check {
                 List<Entry> foreign = new ArrayList<>();
                 if (copies) {
                     findings.passes(() -> LockedSnapshot.requireBriefOrAllowed(entry, estimates, limits));
+                }
+                if (copies && !router.isShard(name)) {
                     findings.passes(() -> conflicts.foreignEntry(name, Set.of()).ifPresent(foreign::add));
                 }
                 findings.passes(() -> tables.check(entry, foreign.stream().findFirst()));
             });
+            new ShardChecks(source, reader, to, findings)
+                    .run(
+                            tables.passed(),
+                            thorough,
+                            copies && new MergeStore(to).membersOf(task).isEmpty());
             if (thorough && !hasCopied()) {
                 findings.passes(() -> tables.forecast(survey, estimates));
             }

@@ -2,6 +2,7 @@ package io.tidewire.replicator.migration.check;
 
 import static java.util.stream.Collectors.joining;
 
+import io.tidewire.replicator.model.rules.Router;
 import io.tidewire.replicator.model.rules.TableStop;
 import io.tidewire.replicator.model.schema.Column;
 import io.tidewire.replicator.model.schema.Family;
@@ -25,6 +26,7 @@ final class RowChecks {
     private static final long DEFAULT_ENTRY_LIMIT = 6 << 20;
 
     private final RowSearch search;
+    private final Router router;
     private final CheckReport findings;
     private final @Nullable Duration budget;
     private final Stopwatch spent = Clock.SYSTEM.stopwatch();
@@ -32,7 +34,7 @@ final class RowChecks {
     private boolean limitIsKnown = true;
 
     /** With a time {@code budget}, only oversized rows are searched for, and the copy finds any that the search misses. */
-    RowChecks(ReadSession source, Session target, CheckReport findings, @Nullable Duration budget) {
+    RowChecks(Router router, ReadSession source, Session target, CheckReport findings, @Nullable Duration budget) {
         search = new RowSearch(source, table -> {
             if (budget == null) {
                 findings.warn(
@@ -42,6 +44,7 @@ final class RowChecks {
         });
         this.findings = findings;
         this.budget = budget;
+        this.router = router;
         entryLimit = Long.parseLong("0" + target.variable("tidb_txn_entry_size_limit"));
         if (entryLimit == 0) {
             entryLimit = configuredLimit(target);
@@ -101,6 +104,9 @@ final class RowChecks {
     }
 
     private Optional<String> find(Table table, String condition) {
-        return search.find(table, condition, () -> budget != null && spent.hasRun(budget));
+        return search.find(
+                table,
+                "(" + condition + ") AND " + router.filters().sqlOf(router.normal(table.name())),
+                () -> budget != null && spent.hasRun(budget));
     }
 }

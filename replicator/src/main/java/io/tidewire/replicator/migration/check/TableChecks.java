@@ -63,7 +63,14 @@ final class TableChecks {
         this.to = to;
         this.findings = findings;
         dialect = TargetDialect.of(source.server().flavor(), to, source.router().rules());
-        rows = to.flavor().has(Feature.ENTRY_SIZE_LIMIT) ? new RowChecks(from, to, findings, budget) : null;
+        rows = to.flavor().has(Feature.ENTRY_SIZE_LIMIT)
+                ? new RowChecks(source.router(), from, to, findings, budget)
+                : null;
+    }
+
+    /** The tables that have passed. */
+    List<Table> passed() {
+        return tables;
     }
 
     /** Adds the findings of a first copy to a survey. */
@@ -90,6 +97,7 @@ final class TableChecks {
 
     /** {@code foreign} is the target's table or view of that name, if the task did not create it. */
     void check(Entry entry, Optional<Entry> foreign) {
+        TargetLimits.checkMerge(entry, source.router());
 
         try {
             if (entry.kind() == Entry.Kind.VIEW) {
@@ -100,11 +108,11 @@ final class TableChecks {
                 views.add(entry.name());
                 return;
             }
-            Table table = from.use(session -> {
+            Table table = source.filtered(from.use(session -> {
                 session.doing("reading " + entry.name());
                 return new Catalog(session)
                         .whileUnchanged(entry, found -> ExactDefinition.of(source.server(), session, found));
-            });
+            }));
             Table routed = source.parser().routed(table);
             TargetLimits.check(
                     routed,

@@ -15,6 +15,7 @@ import io.tidewire.replicator.mysql.client.Catalog;
 import io.tidewire.replicator.mysql.client.Session;
 import io.tidewire.replicator.mysql.client.SourceServer;
 import io.tidewire.replicator.mysql.sink.load.Statistics;
+import io.tidewire.replicator.mysql.sink.merge.MergeStore;
 import io.tidewire.replicator.mysql.sink.state.FindingStore;
 import io.tidewire.replicator.mysql.sink.state.Seal;
 import io.tidewire.replicator.mysql.sink.state.StateFormat;
@@ -60,6 +61,7 @@ public record CutOver(MysqlSource source, Session from, Session to, Job job, Rep
             if (problem.isEmpty()) {
                 problem = seal.isPresent() ? cutOver.problemSince(seal.get()) : cutOver.cutOver();
             }
+            problem = problem.or(cutOver::unsealedPartner);
             Verdict verdict = new Verdict(
                     problem.isEmpty(),
                     problem.orElse(
@@ -92,6 +94,16 @@ public record CutOver(MysqlSource source, Session from, Session to, Job job, Rep
 
     public String task() {
         return job.task();
+    }
+
+    /** A merged table is complete only once all its tasks are sealed. */
+    private Optional<String> unsealedPartner() {
+        return new MergeStore(to)
+                .partnersOf(task()).entrySet().stream()
+                        .filter(other -> Seal.of(to, other.getKey()).isEmpty())
+                        .findFirst()
+                        .map(other -> "this task is sealed, but task " + other.getKey() + " still writes to "
+                                + other.getValue() + ". Cut that over too, and then run this again.");
     }
 
     /** Applications may be writing to the target by now, so nothing is compared or changed there. */
@@ -192,15 +204,14 @@ public record CutOver(MysqlSource source, Session from, Session to, Job job, Rep
                 return Optional.of(
                         "task " + task + " follows " + at.server() + ", and this source is " + end.server() + ".");
             }
-            if (at != null && status.recopying().isEmpty() && status.ddl() == null && at.reaches(end)) {
+            Optional<String> work = status.unfinishedWork();
+            if (at != null && work.isEmpty() && at.reaches(end)) {
                 return Optional.empty();
             }
             String behind = at == null
                     ? "is in its first copy"
                     : at.reaches(end)
-                            ? (status.ddl() == null
-                                    ? "has yet to copy " + status.recopying().keySet()
-                                    : "has yet to finish " + status.ddl().statement())
+                            ? "has yet to " + work.orElseThrow()
                             : "is at " + at + ", and the source at " + end;
             if (!status.running()) {
                 return Optional.of(

@@ -1,6 +1,10 @@
 package io.tidewire.replicator.migration.cutover;
 
+import static java.util.stream.Collectors.groupingBy;
+import static java.util.stream.Collectors.toList;
+
 import io.tidewire.replicator.model.change.StatementParser;
+import io.tidewire.replicator.model.rules.Router;
 import io.tidewire.replicator.model.schema.Column;
 import io.tidewire.replicator.model.schema.Entry;
 import io.tidewire.replicator.model.schema.Family;
@@ -17,7 +21,10 @@ import io.tidewire.replicator.mysql.source.MysqlSource;
 import io.tidewire.replicator.support.Futures;
 import java.math.BigDecimal;
 import java.math.BigInteger;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Queue;
@@ -41,7 +48,9 @@ public record IdCounters(StatementParser parser, Session from, Session to, IdHea
     /** Returns the reason why a counter cannot be made right, if there is one. */
     public static Optional<String> raiseAll(
             MysqlSource source, List<Entry> entries, ServerUrl target, IdHeadroom headroom) {
-        Queue<Entry> rest = new ConcurrentLinkedQueue<>(entries);
+        Queue<List<Entry>> rest = new ConcurrentLinkedQueue<>(entries.stream()
+                .collect(groupingBy(entry -> storageOf(entry, source.router()), LinkedHashMap::new, toList()))
+                .values());
         ExecutorService threads = Futures.threads("counters");
         try {
             List<CompletableFuture<Optional<String>>> workers = Stream.generate(() -> CompletableFuture.supplyAsync(
@@ -51,7 +60,7 @@ public record IdCounters(StatementParser parser, Session from, Session to, IdHea
                                     IdCounters counters = new IdCounters(source.parser(), from, to, headroom);
                                     return Stream.generate(rest::poll)
                                             .takeWhile(Objects::nonNull)
-                                            .flatMap(entry -> counters.raise(entry).stream())
+                                            .flatMap(alike -> counters.raise(alike).stream())
                                             .findFirst();
                                 }
                             },
@@ -66,14 +75,18 @@ public record IdCounters(StatementParser parser, Session from, Session to, IdHea
         }
     }
 
-    /** Raises one table's counter or one sequence, and returns the reason if that cannot be done. */
-    public Optional<String> raise(Entry entry) {
-        Optional<Entry> held = new Catalog(to)
-                .entry(parser.router().onTarget(entry.name()))
-                .filter(found -> found.kind() == entry.kind());
+    private static TableName storageOf(Entry entry, Router router) {
+        return router.mergedTableOf(entry.name()).orElseGet(() -> router.onTarget(entry.name()));
+    }
+
+    /** Raises one table's counter or one sequence, and returns the reason if that cannot be done. Several entries are shards. */
+    public Optional<String> raise(List<Entry> entries) {
+        Entry entry = entries.get(0);
+        Optional<Entry> held =
+                new Catalog(to).entry(storageOf(entry, parser.router())).filter(found -> found.kind() == entry.kind());
         if (held.isPresent() && entry.kind() == Entry.Kind.SEQUENCE) {
             raiseSequence(entry.name(), held.get().name());
-        } else if (held.isPresent() && entry.kind() == Entry.Kind.TABLE && !raiseTable(entry, held.get())) {
+        } else if (held.isPresent() && entry.kind() == Entry.Kind.TABLE && !raiseTable(entries, held.get())) {
             return Optional.of("the id counter of " + entry.name()
                     + " is past the end of its column's type on the target, where hidden row"
                     + " ids have used it up. Run tidewire recopy for it, or give its table AUTO_ID_CACHE=1.");
@@ -92,12 +105,17 @@ public record IdCounters(StatementParser parser, Session from, Session to, IdHea
         }
     }
 
-    private boolean raiseTable(Entry entry, Entry held) {
-        // information_schema can be a day behind on MySQL 8.
-        from.doing("reading the id counter of " + entry.name());
-        Optional<BigInteger> next = PrintedTable.parse(
-                        new Catalog(from).definition(entry), parser.dialect().collations())
-                .option("AUTO_INCREMENT");
+    private boolean raiseTable(List<Entry> entries, Entry held) {
+        Map<TableName, BigInteger> next = new HashMap<>();
+        for (Entry entry : entries) {
+            // information_schema can be a day behind on MySQL 8.
+            from.doing("reading the id counter of " + entry.name());
+            PrintedTable.parse(
+                            new Catalog(from).definition(entry),
+                            parser.dialect().collations())
+                    .option("AUTO_INCREMENT")
+                    .ifPresent(counter -> next.put(entry.name(), counter));
+        }
         if (next.isEmpty() && headroom.isNone()) {
             return true;
         }
@@ -123,8 +141,17 @@ public record IdCounters(StatementParser parser, Session from, Session to, IdHea
                         .orElseThrow();
         BigInteger last =
                 column.family() == Family.INTEGER ? column.largestInteger() : BigInteger.valueOf(Long.MAX_VALUE);
-        BigInteger wanted =
-                headroom.above(entry.name(), next.orElse(BigInteger.ONE).max(used.add(BigInteger.ONE)), last);
+        // Another task may have raised a merged table's counter for its own shards.
+        BigInteger least = target.option("AUTO_INCREMENT")
+                .filter(any ->
+                        parser.router().mergedTableOf(entries.get(0).name()).isPresent())
+                .orElse(BigInteger.ONE)
+                .min(last)
+                .max(used.add(BigInteger.ONE));
+        BigInteger wanted = entries.stream()
+                .map(entry -> headroom.above(
+                        entry.name(), next.getOrDefault(entry.name(), least).max(least), last))
+                .reduce(least, BigInteger::max);
         if (id.get().isAutoRandom()) {
             alter(held, "AUTO_RANDOM_BASE = " + wanted);
         } else if (to.flavor().has(Quirk.IDS_CACHED_BY_NODE)) {

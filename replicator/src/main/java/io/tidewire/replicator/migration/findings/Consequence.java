@@ -23,6 +23,10 @@ public enum Consequence {
     FOREIGN_KEY("The foreign key is not enforced, and does not cascade."),
     FULLTEXT("Searches with MATCH ... AGAINST fail."),
     PARTITIONS("Statements that name a partition fail or reach other rows, or a new row finds no partition."),
+    MERGED(
+            "Statements have to name the merged table, where they find the rows of all shards. It has no foreign keys, checks or partitions."),
+    ROWS_LEFT_OUT("Queries miss the rows that do not meet the condition."),
+    COLUMN_LEFT_OUT("Statements that name the column fail."),
     VIEW_MISSING("Queries of the view fail, unless someone has made one in its place."),
     VIEW_RIGHTS("The view runs with other rights, so an account that may read only the view can be refused."),
     VIEW_ORDER("A query of the view gets its rows in no order, unless it has an ORDER BY of its own."),

@@ -1,5 +1,8 @@
 package io.tidewire.replicator.migration.findings;
 
+import static java.util.stream.Collectors.joining;
+
+import io.tidewire.replicator.model.change.LeftOut;
 import io.tidewire.replicator.model.change.StatementParser;
 import io.tidewire.replicator.model.rules.Router;
 import io.tidewire.replicator.model.schema.Entry;
@@ -16,10 +19,12 @@ import io.tidewire.replicator.mysql.sink.state.TableRows;
 import io.tidewire.replicator.mysql.sink.translate.TargetDialect;
 import java.math.BigInteger;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Stream;
 
 /** Finds how applications would behave differently on the target, from what both servers have now. It writes nothing. */
 public final class Survey {
@@ -32,6 +37,7 @@ public final class Survey {
     private final Session to;
     private final TargetDialect dialect;
     private final List<Finding> found = new ArrayList<>();
+    private final Set<TableName> mergedTables = new HashSet<>();
     private int sharedCounters;
     private boolean hasWordpress;
 
@@ -53,13 +59,16 @@ public final class Survey {
                 if (entry.kind() == Entry.Kind.VIEW) {
                     found.addAll(new ViewFindings(parser, dialect, from, to)
                             .compare(entry.name(), task.equals(owners.get(onTarget))));
+                } else if (router.isShard(onTarget)) {
+                    addShard(entry);
                 } else if (entry.kind() == Entry.Kind.TABLE && task.equals(owners.get(onTarget))) {
                     from.doing("reading the definition of " + entry.name());
                     Table source = new Table(entry, List.of(), List.of(), new Catalog(from).definition(entry));
                     to.doing("reading the definition of " + onTarget);
                     addTable(source, new Catalog(to).definition(entry.named(onTarget)));
                     if (readsRows && !from.flavor().isSameKind(to.flavor())) {
-                        source.foreignKeys()
+                        source.foreignKeys().stream()
+                                .filter(key -> !LeftOut.foreignKey(router, entry.name(), key))
                                 .forEach(key -> unlessGone(() -> new Orphans(router, from, to)
                                         .of(entry.name(), printed(source), key)
                                         .ifPresent(found::add)));
@@ -68,6 +77,17 @@ public final class Survey {
             });
         }
         return this;
+    }
+
+    private void addShard(Entry shard) {
+        TableName merged = router.mergedTableOf(shard.name()).orElseThrow();
+        if (mergedTables.contains(merged)) {
+            addFilters(shard.name());
+        } else {
+            addTable(
+                    new Table(shard, List.of(), List.of(), new Catalog(from).definition(shard)),
+                    new Catalog(to).definition(shard.named(merged)));
+        }
     }
 
     private static void unlessGone(Runnable work) {
@@ -87,12 +107,47 @@ public final class Survey {
     /** Adds a table of the source, given the CREATE TABLE that the target has or will get. */
     void addTable(Table source, String targetSql) {
         PrintedTable target = PrintedTable.parse(targetSql, dialect.collations());
-        found.addAll(new TableFindings(dialect, parser, source.name(), printed(source), target).find());
+        addFilters(source.name());
+        // One shard stands for all, under the merged table's name.
+        Optional<TableName> merged = router.mergedTableOf(source.name());
+        if (merged.isPresent() && !mergedTables.add(merged.get())) {
+            return;
+        }
+        String origin = router.rules().merges().originColumn();
+        merged.ifPresent(name -> found.add(Consequence.MERGED.of(
+                name,
+                "it has the rows of shards such as " + source.name()
+                        + (origin.isEmpty() ? "" : ", and its keys are unique only together with " + origin),
+                "")));
+        found.addAll(new TableFindings(
+                        dialect,
+                        parser,
+                        merged.orElse(source.name()),
+                        merged.orElseGet(() -> router.onTarget(source.name())),
+                        printed(source),
+                        target)
+                .find());
         hasWordpress |= target.column("post_content_filtered").isPresent();
         if (target.columns().stream().anyMatch(column -> column.has("AUTO_INCREMENT"))
                 && !target.option("AUTO_ID_CACHE").equals(Optional.of(BigInteger.ONE))) {
             sharedCounters++;
         }
+    }
+
+    private void addFilters(TableName table) {
+        TableName subject = router.mergedTableOf(table).orElse(table);
+        Stream.concat(
+                        router.filters().conditionOf(router.normal(table)).stream()
+                                .map(condition -> Consequence.ROWS_LEFT_OUT.of(
+                                        subject,
+                                        "it has a --where on "
+                                                + condition.columns().distinct().collect(joining(", ")),
+                                        "")),
+                        router.filters().droppedFrom(router.normal(table)).stream()
+                                .map(column -> Consequence.COLUMN_LEFT_OUT.of(
+                                        subject + "." + column, "it has a --drop-column", "")))
+                .filter(finding -> !found.contains(finding))
+                .forEach(found::add);
     }
 
     void addUncopiedView(TableName name) {

@@ -39,14 +39,19 @@ final class TableFindings {
 
     /** {@code name} is the source's name for the table. */
     TableFindings(
-            TargetDialect dialect, StatementParser parser, TableName name, PrintedTable source, PrintedTable target) {
+            TargetDialect dialect,
+            StatementParser parser,
+            TableName name,
+            TableName onTarget,
+            PrintedTable source,
+            PrintedTable target) {
         from = dialect.source();
         to = dialect.target();
         rewrite = sql -> Expressions.rewrite(dialect, parser.dialect().collations(), sql, Expressions.Place.COLUMN);
         this.name = name;
         this.source = source;
         this.target = target;
-        alter = "ALTER TABLE " + parser.router().onTarget(name).quoted();
+        alter = "ALTER TABLE " + onTarget.quoted();
     }
 
     /** Call it once. */

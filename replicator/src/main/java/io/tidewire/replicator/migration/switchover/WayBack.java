@@ -114,6 +114,9 @@ final class WayBack {
         if (!router.rules().ignores().isEmpty()) {
             return Optional.of(
                     "the task has --ignore, so its tables are meant to differ, and the way back would copy those differences to the source.");
+        } else if (!router.rules().merges().isEmpty() || !router.filters().isEmpty()) {
+            return Optional.of(
+                    "the task has --merge, --where or --drop-column, so the target's tables cannot take the place of the source's.");
         } else if (!router.routes().isEmpty() && !handover.proxies.alive().isEmpty()) {
             return Optional.of(WayForward.RENAMES);
         }
@@ -262,7 +265,8 @@ final class WayBack {
             TableRows tables = new TableRows(task.to(), task.task());
             redefined.forEach(name -> tables.putState(
                     router.onTarget(name),
-                    TableState.pending(true, "it was changed on the source while the target served")));
+                    TableState.pending(true, "it was changed on the source while the target served"),
+                    false));
             Seal.resumeAt(task.to(), task.task(), end);
         });
     }

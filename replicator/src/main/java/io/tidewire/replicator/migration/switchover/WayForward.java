@@ -13,6 +13,8 @@ import io.tidewire.replicator.model.task.Finding;
 import io.tidewire.replicator.mysql.client.Catalog;
 import io.tidewire.replicator.mysql.client.Session;
 import io.tidewire.replicator.mysql.sink.load.Statistics;
+import io.tidewire.replicator.mysql.sink.merge.MergeStore;
+import io.tidewire.replicator.mysql.sink.merge.layout.Layout;
 import io.tidewire.replicator.mysql.sink.state.Seal;
 import io.tidewire.replicator.mysql.sink.state.TaskProgress;
 import io.tidewire.replicator.support.Clock;
@@ -45,6 +47,7 @@ final class WayForward {
     private final SourceFence otherWriters;
     private final IdHeadroom headroom;
     private final String lastDdl;
+    private final List<Layout> mergedLayouts;
     private List<Entry> entries = List.of();
 
     WayForward(Handover handover) {
@@ -56,12 +59,22 @@ final class WayForward {
         otherWriters = new SourceFence(router, from, task.to(), task.task());
         headroom = IdHeadroom.measure(from, router);
         lastDdl = progress.lastDdl();
+        mergedLayouts = mergedLayouts();
+    }
+
+    private List<Layout> mergedLayouts() {
+        MergeStore store = new MergeStore(task.to());
+        return router.rules().merges().isEmpty()
+                ? List.of()
+                : store.tablesOf(task.task()).stream()
+                        .map(name -> store.read(name).layout())
+                        .toList();
     }
 
     Optional<String> run() throws InterruptedException {
         return Handover.firstProblem(
                 task::reportSelection,
-                this::renames,
+                this::otherNames,
                 () -> task.await(new Catalog(from).binlogEnd(), task.job().timeout()),
                 this::findings,
                 task::verify,
@@ -71,10 +84,19 @@ final class WayForward {
                 () -> handover.pause(this::inPause));
     }
 
-    private Optional<String> renames() {
-        return Optional.of(RENAMES)
-                .filter(any ->
-                        !router.routes().isEmpty() && !handover.proxies.alive().isEmpty());
+    private Optional<String> otherNames() {
+        if (!router.rules().merges().isEmpty() && !handover.proxies.alive().isEmpty()) {
+            return Optional.of(RENAMES.replace("--rename", "--merge"));
+        }
+        return new MergeStore(task.to())
+                .partnersOf(task.task()).entrySet().stream()
+                        .findFirst()
+                        .map(other -> "task " + other.getKey() + " writes to " + other.getValue()
+                                + " too, and one pause cannot cover several sources."
+                                + " Stop the applications, and run tidewire cutover for each task.")
+                        .or(() -> Optional.of(RENAMES)
+                                .filter(any -> !router.routes().isEmpty()
+                                        && !handover.proxies.alive().isEmpty()));
     }
 
     private Optional<String> findings() throws InterruptedException {
@@ -126,7 +148,8 @@ final class WayForward {
     /** What has happened since the checks that makes them void. */
     private Optional<String> lateChange() {
         return Optional.of("a DDL has run since the checks. Run this again.")
-                .filter(any -> !progress.lastDdl().equals(lastDdl))
+                .filter(any ->
+                        !progress.lastDdl().equals(lastDdl) || !mergedLayouts().equals(mergedLayouts))
                 .or(() -> progress.unfinishedWork().map(work -> "the task has yet to " + work + "."))
                 .or(() -> headroom.overtaken(from, router)
                         .map(table -> "the source has used up the ids that were left for it in " + table
@@ -145,7 +168,7 @@ final class WayForward {
                 .or(otherWriters::problem)
                 .or(() -> entries.stream()
                         .filter(entry -> entry.kind() == Entry.Kind.SEQUENCE)
-                        .flatMap(entry -> counters.raise(entry).stream())
+                        .flatMap(entry -> counters.raise(List.of(entry)).stream())
                         .findFirst())
                 .or(() -> new SourceChanges(task.source(), from)
                         .firstSince(end)

@@ -44,8 +44,10 @@ final class DefinitionComparison {
     private final @Nullable TypeMapper typeMapper;
 
     DefinitionComparison(Flavor source, Session target, Rules rules) {
-        // Under renames the printed clauses differ, and are not compared.
-        sameNames = rules.routes().isEmpty();
+        // Under renames, merges and dropped columns the printed clauses differ, and are not compared.
+        sameNames = rules.routes().isEmpty()
+                && rules.merges().isEmpty()
+                && rules.filters().dropped().isEmpty();
         sameRelease = source.isSameSeries(target.flavor());
         targetCollations = new Catalog(target).collations();
         typeMapper = source.isSameKind(target.flavor())

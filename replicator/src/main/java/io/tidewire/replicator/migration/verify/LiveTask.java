@@ -9,6 +9,7 @@ import io.tidewire.replicator.model.task.TableState;
 import io.tidewire.replicator.mysql.client.ReadSession;
 import io.tidewire.replicator.mysql.client.ServerError;
 import io.tidewire.replicator.mysql.client.Session;
+import io.tidewire.replicator.mysql.sink.merge.MergeStore;
 import io.tidewire.replicator.mysql.sink.state.IndexJournal;
 import io.tidewire.replicator.mysql.sink.state.PauseRequests;
 import io.tidewire.replicator.mysql.sink.state.StateFormat;
@@ -72,7 +73,9 @@ final class LiveTask implements Alignment {
 
     /** {@code name} is the source's name for the table, after {@link Router#normal}. */
     boolean covers(TableName name) {
-        return task.selection().has(name);
+        return MergedTables.counted(name)
+                .map(merged -> new MergeStore(target).tablesOf(task.name()).contains(merged))
+                .orElseGet(() -> task.selection().has(name));
     }
 
     boolean runs() {

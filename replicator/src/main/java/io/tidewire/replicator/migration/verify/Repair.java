@@ -3,6 +3,7 @@ package io.tidewire.replicator.migration.verify;
 import io.tidewire.replicator.model.schema.TableName;
 import io.tidewire.replicator.model.task.RecopyRequest;
 import io.tidewire.replicator.model.task.StoredTask;
+import io.tidewire.replicator.mysql.sink.merge.MergedTable;
 import io.tidewire.replicator.mysql.sink.state.Seal;
 import io.tidewire.replicator.mysql.sink.state.StateFormat;
 import io.tidewire.replicator.mysql.sink.state.StoredTasks;
@@ -82,6 +83,15 @@ record Repair(Servers servers, Verifier.CatchUp catchUp) {
         List<StoredTask> tasks = tasks();
         Map<String, StoredTask> asked = new TreeMap<>();
         requests.forEach((name, request) -> taskOf(name, tasks).ifPresent(task -> {
+            if (servers.router.mergedTableOf(name).isPresent()
+                    && task.rules().merges().originColumn().isEmpty()) {
+                LOG.warn(
+                        "{} cannot be repaired alone without --origin-column. {}",
+                        name,
+                        MergedTable.howToStartAnew(
+                                servers.router.mergedTableOf(name).orElseThrow()));
+                return;
+            }
             LOG.info(
                     "Repairing {}",
                     request.ranges().isEmpty() ? name : request.ranges().size() + " key ranges of " + name);

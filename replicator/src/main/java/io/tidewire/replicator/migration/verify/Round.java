@@ -2,6 +2,7 @@ package io.tidewire.replicator.migration.verify;
 
 import static java.util.stream.Collectors.toMap;
 
+import io.tidewire.replicator.model.rules.TableStop;
 import io.tidewire.replicator.model.schema.Entry;
 import io.tidewire.replicator.model.schema.Table;
 import io.tidewire.replicator.model.schema.TableName;
@@ -10,9 +11,13 @@ import io.tidewire.replicator.model.task.SourceLimits;
 import io.tidewire.replicator.mysql.client.Catalog;
 import io.tidewire.replicator.mysql.client.Estimates;
 import io.tidewire.replicator.mysql.client.ServerError;
+import io.tidewire.replicator.mysql.compare.Counterpart;
 import io.tidewire.replicator.mysql.flavor.Feature;
 import io.tidewire.replicator.mysql.flavor.Flavor;
 import io.tidewire.replicator.mysql.sink.mapping.TableMapping;
+import io.tidewire.replicator.mysql.sink.merge.Member;
+import io.tidewire.replicator.mysql.sink.merge.MergedView;
+import io.tidewire.replicator.mysql.sink.merge.layout.Form;
 import io.tidewire.replicator.stop.RetryException;
 import io.tidewire.replicator.support.Backoff;
 import io.tidewire.replicator.support.Clock;
@@ -117,7 +122,7 @@ final class Round {
                     open.add(entrant);
                 }
                 for (Entrant entrant : open) {
-                    if (entrant.rows.isEmpty() && !attempt(entrant, () -> define(entrant))) {
+                    if (entrant.rows.isEmpty() && !tryToDefine(entrant)) {
                         unreported.remove(entrant);
                         entrant.verdict = Optional.of(Verdict.of(List.of()));
                     }
@@ -140,10 +145,10 @@ final class Round {
         }
     }
 
-    /** Returns what {@code work} returns, and true if it fails. */
-    private static boolean attempt(Entrant entrant, BooleanSupplier work) {
+    /** Returns what {@link #define} returns, and true if that fails. */
+    private boolean tryToDefine(Entrant entrant) throws InterruptedException {
         try {
-            return work.getAsBoolean();
+            return define(entrant);
         } catch (ServerError | RetryException e) {
             entrant.failure = e;
             return true;
@@ -151,8 +156,19 @@ final class Round {
     }
 
     /** Compares the definitions, and gives the entrant either a verdict or rows to compare. Returns false if it does not exist. */
-    private boolean define(Entrant entrant) {
+    private boolean define(Entrant entrant) throws InterruptedException {
+        Optional<TableName> counted = MergedTables.counted(entrant.name);
+        if (counted.isPresent()) {
+            entrant.verdict = Optional.of(
+                    purpose.readsRows()
+                            ? new MergedTables(servers).count(counted.get(), alignment)
+                            : Verdict.of(List.of()));
+            return true;
+        }
         Optional<Entry> entry = servers.onSource(catalog -> catalog.entry(entrant.name));
+        if (servers.router.mergedTableOf(entrant.name).isPresent()) {
+            return defineShard(entrant, entry, new MergedTables(servers).shard(entrant.name));
+        }
         Optional<Entry> onTarget = new Catalog(servers.target).entry(servers.router.onTarget(entrant.name));
         if (entry.isPresent() && onTarget.isPresent()) {
             define(entrant, entry.get(), onTarget.get());
@@ -161,6 +177,30 @@ final class Round {
                     Optional.of(onTarget.isEmpty() ? Verdict.missing() : Verdict.of(List.of("only on the target")));
         }
         return entry.isPresent() || onTarget.isPresent();
+    }
+
+    /** A shard's definition is compared with the form that it has on record, which the merged table has to hold. */
+    private boolean defineShard(Entrant entrant, Optional<Entry> entry, Optional<Member> shard) {
+        if (entry.isEmpty() || shard.isEmpty()) {
+            entrant.verdict =
+                    Optional.of(shard.isEmpty() ? Verdict.missing() : Verdict.of(List.of("only on the target")));
+            return entry.isPresent() || shard.isPresent();
+        }
+        MergedView view;
+        try {
+            view = MergedView.read(servers.target, shard.get())
+                    .orElseThrow(() -> new RetryException(shard.get().merged() + " is being changed."));
+        } catch (TableStop e) {
+            entrant.verdict = Optional.of(Verdict.of(List.of(e.getMessage())));
+            return true;
+        }
+        Table source = servers.define(entry.get());
+        Table bare = new Table(
+                source.entry(), source.columns(), source.indexes(), Form.bare(source.definition(), source.name()));
+        entrant.findings = new ArrayList<>(
+                definitions.differences(bare, view.form().table(), view.form().mapping()));
+        addRows(entrant, view.asHeld(source), view.counterpart(shard.get(), servers.router));
+        return true;
     }
 
     private void define(Entrant entrant, Entry entry, Entry targetEntry) {
@@ -191,16 +231,25 @@ final class Round {
         if (entrant.findings.isEmpty() && entry.kind() == Entry.Kind.TABLE) {
             entrant.findings.addAll(expressions.differences(original, onTarget, mapping));
         }
+        addRows(entrant, original, new Counterpart(onTarget, onTarget.name()));
+    }
+
+    private void addRows(Entrant entrant, Table original, Counterpart onTarget) {
         if (!purpose.readsRows()) {
             entrant.verdict = Optional.of(Verdict.of(entrant.findings));
-        } else if (original.columnNames().equals(onTarget.columnNames())) {
+        } else if (original.columnNames().equals(onTarget.table().columnNames())) {
             entrant.rows = Optional.of(new TableComparison(
-                    servers.source.server(),
-                    original,
-                    target,
-                    onTarget,
-                    purpose.repairs(),
-                    rows -> purpose.progress().add(entrant.name, rows)));
+                            servers.source,
+                            original,
+                            servers.target.flavor(),
+                            onTarget,
+                            purpose.repairs(),
+                            rows -> purpose.progress().add(entrant.name, rows)))
+                    .filter(TableComparison::isPossible);
+            if (entrant.rows.isEmpty()) {
+                entrant.verdict = Optional.of(Verdict.disturbed(
+                        "without --origin-column, its rows are found only by a key that can be read in order"));
+            }
         } else {
             entrant.findings.add("rows are not compared, as the columns differ");
             entrant.verdict = Optional.of(Verdict.of(entrant.findings));

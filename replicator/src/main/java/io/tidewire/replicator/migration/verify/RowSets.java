@@ -2,10 +2,14 @@ package io.tidewire.replicator.migration.verify;
 
 import io.tidewire.replicator.model.schema.Table;
 import io.tidewire.replicator.mysql.client.Session;
+import io.tidewire.replicator.mysql.compare.Counterpart;
+import io.tidewire.replicator.mysql.compare.PairedKey;
 import io.tidewire.replicator.mysql.compare.RowComparison;
 import io.tidewire.replicator.mysql.compare.RowDigests;
 import io.tidewire.replicator.mysql.compare.ServerSums;
 import io.tidewire.replicator.mysql.flavor.Flavor;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
@@ -28,24 +32,44 @@ final class RowSets {
     record Where(String source, String target, boolean unbounded) {}
 
     private final Table original;
-    private final Table targetTable;
+    private final Counterpart counterpart;
+    private final String filter;
     private final RowDigests.Sides sides;
     private final ServerSums sourceSums;
     private final ServerSums targetSums;
 
-    RowSets(Flavor source, Table original, Flavor target, Table targetTable) {
+    /** {@code filter} is the condition that the source's rows have to meet. */
+    RowSets(Flavor source, Table original, String filter, Flavor target, Counterpart counterpart) {
         this.original = original;
-        this.targetTable = targetTable;
-        sides = RowDigests.of(source, original, target, targetTable);
+        this.filter = filter;
+        this.counterpart = counterpart;
+        sides = RowDigests.of(source, original, target, counterpart.table());
         sourceSums = sides.source().onServer(0);
-        targetSums = sides.target().onServer(1);
+        targetSums = sides.target().onServer(counterpart.from(), 1);
+    }
+
+    /** The same rows of the source, and on the target only those with their keys. */
+    Where byKeys(SessionPair pair, Where where, PairedKey key) {
+        List<List<String>> keys = new ArrayList<>();
+        pair.source().read(original.name(), source -> {
+            RowComparison.Selector.of(source, original.name(), onSource(pair, where))
+                    .select(
+                            key.source().expressions(),
+                            cells -> keys.add(key.source().keyOf(cells)));
+            return true;
+        });
+        return new Where(where.source(), key.target().among(keys), false);
+    }
+
+    private String onSource(SessionPair pair, Where where) {
+        return pair.whileAlive(where.source()) + " AND " + filter;
     }
 
     /** {@code eachRow} runs for each row of the source, if the set is unbounded. */
     Sums sums(SessionPair pair, Where where, Runnable eachRow) {
         Session target = pair.target();
-        target.doing("reading " + targetTable.name());
-        String onSource = pair.whileAlive(where.source());
+        target.doing("reading " + counterpart.table().name());
+        String onSource = onSource(pair, where);
         return new Sums(
                 pair.source()
                         .read(
@@ -64,8 +88,7 @@ final class RowSets {
         buckets.addAll(sums.target().keySet());
         buckets.removeIf(bucket ->
                 Objects.equals(sums.source().get(bucket), sums.target().get(bucket)));
-        String onSource =
-                pair.whileAlive(where.source()) + (where.unbounded() ? " AND " + sourceSums.among(buckets) : "");
+        String onSource = onSource(pair, where) + (where.unbounded() ? " AND " + sourceSums.among(buckets) : "");
         String onTarget = where.target() + (where.unbounded() ? " AND " + targetSums.among(buckets) : "");
         return new RowComparison(
                         sides,
@@ -74,7 +97,7 @@ final class RowSets {
                                     .select(expressions, out);
                             return true;
                         }),
-                        RowComparison.Selector.of(pair.target(), targetTable.name(), onTarget))
+                        RowComparison.Selector.of(pair.target(), counterpart, onTarget))
                 .run();
     }
 }

@@ -72,7 +72,7 @@ final class Servers implements SourceReader.Schemas, AutoCloseable {
 
     /** Reads a source table's definition again. */
     Table define(Entry entry) {
-        Table table = onSource(catalog -> catalog.whileUnchanged(entry, found -> found));
+        Table table = source.filtered(onSource(catalog -> catalog.whileUnchanged(entry, found -> found)));
         definitions.put(router.normal(entry.name()), Optional.of(table));
         return table;
     }

@@ -5,11 +5,12 @@ import io.tidewire.replicator.model.schema.KeyRange;
 import io.tidewire.replicator.model.schema.Table;
 import io.tidewire.replicator.model.task.RecopyRequest;
 import io.tidewire.replicator.mysql.client.KeyOrder;
-import io.tidewire.replicator.mysql.client.SourceServer;
+import io.tidewire.replicator.mysql.compare.Counterpart;
 import io.tidewire.replicator.mysql.compare.PairedKey;
 import io.tidewire.replicator.mysql.compare.RowComparison;
 import io.tidewire.replicator.mysql.compare.ServerSums;
 import io.tidewire.replicator.mysql.flavor.Flavor;
+import io.tidewire.replicator.mysql.source.MysqlSource;
 import io.tidewire.replicator.support.Clock;
 import io.tidewire.replicator.support.RangeSize;
 import io.tidewire.replicator.support.Stopwatch;
@@ -36,6 +37,9 @@ final class TableComparison {
     /** In how many turns in a row a key may change, and its row differ, before the table counts as not compared. */
     private static final int MOST_TRIES = 60;
 
+    /** For a table whose rows are found on the target by their keys. */
+    private static final int MOST_KEYS = 2_000;
+
     private static final int ROWS_TO_REPAIR = 1_000;
 
     /** A table with more ranges that differ is copied again as a whole. */
@@ -53,7 +57,8 @@ final class TableComparison {
     private final boolean hasSnapshots;
     private final boolean repairs;
     private final LongConsumer progress;
-    private final RangeSize size = new RangeSize(FIRST_ROWS);
+    private final boolean byKeys;
+    private final RangeSize size;
     private final Deque<Chunk> due = new ArrayDeque<>();
     private final List<Chunk> later = new ArrayList<>();
     private final List<Result> results = new ArrayList<>();
@@ -68,20 +73,35 @@ final class TableComparison {
 
     /** {@code progress} takes each number of rows that has been compared. */
     TableComparison(
-            SourceServer source,
+            MysqlSource source,
             Table original,
             Flavor target,
-            Table targetTable,
+            Counterpart counterpart,
             boolean repairs,
             LongConsumer progress) {
+        Table targetTable = counterpart.table();
+        byKeys = counterpart.hasOthersRows();
+        size = new RangeSize(byKeys ? MOST_KEYS : FIRST_ROWS);
         this.original = original;
         this.repairs = repairs;
         this.progress = progress;
-        sets = new RowSets(source.flavor(), original, target, targetTable);
-        keys = PairedKey.of(source, original, target, targetTable);
-        sortsAlike = keys.map(PairedKey::sortsAlike).orElse(true);
+        sets = new RowSets(
+                source.server().flavor(),
+                original,
+                original.entry().kind() == Entry.Kind.TABLE
+                        ? source.router().filters().sqlOf(source.router().normal(original.name()))
+                        : "TRUE",
+                target,
+                counterpart);
+        keys = PairedKey.of(source.server(), original, target, targetTable);
+        sortsAlike = byKeys || keys.map(PairedKey::sortsAlike).orElse(true);
         hasSnapshots = hasSnapshots(original) && hasSnapshots(targetTable);
         inOnePiece = keys.isEmpty();
+    }
+
+    /** False for a shard whose rows can be found on the target neither by their origin nor by their keys. */
+    boolean isPossible() {
+        return !byKeys || keys.isPresent();
     }
 
     static boolean hasSnapshots(Table table) {
@@ -137,14 +157,14 @@ final class TableComparison {
 
         // Most ranges have none of the recent keys, and the two snapshots often agree on those too.
         Set<List<String>> without = unbounded ? unsure : Set.of();
-        RowSets.Sums sums = sets.sums(pair, where(chunk, chunk.range(), without), eachRow);
+        RowSets.Sums sums = sets.sums(pair, where(pair, chunk, chunk.range(), without), eachRow);
         if (!unbounded && chunk.keys().isEmpty()) {
-            size.took(RowSets.Sums.rows(sums.source()), spent.elapsed(), MOST_ROWS);
+            size.took(RowSets.Sums.rows(sums.source()), spent.elapsed(), byKeys ? MOST_KEYS : MOST_ROWS);
             progress.accept(RowSets.Sums.rows(sums.source()));
         }
         if (!sums.agree() && !without.equals(unsure)) {
             without = unsure;
-            sums = sets.sums(pair, where(chunk, chunk.range(), without), eachRow);
+            sums = sets.sums(pair, where(pair, chunk, chunk.range(), without), eachRow);
         }
         Result result = judge(pair, chunk, without, sums);
         synchronized (this) {
@@ -155,20 +175,21 @@ final class TableComparison {
         }
     }
 
-    private RowSets.Where where(Chunk chunk, KeyRange range, Set<List<String>> without) {
+    private RowSets.Where where(SessionPair pair, Chunk chunk, KeyRange range, Set<List<String>> without) {
         Function<KeyOrder, String> condition = key -> key.condition(range)
                 + chunk.keys().map(some -> " AND " + key.among(some)).orElse("") + " AND " + key.notAmong(without);
-        return new RowSets.Where(
+        RowSets.Where where = new RowSets.Where(
                 keys.map(PairedKey::source).map(condition).orElse("TRUE"),
                 keys.map(PairedKey::target).map(condition).orElse("TRUE"),
                 inOnePiece && chunk.keys().isEmpty());
+        return byKeys ? sets.byKeys(pair, where, keys.orElseThrow()) : where;
     }
 
     private Result judge(SessionPair pair, Chunk chunk, Set<List<String>> without, RowSets.Sums sums) {
         List<String> differences = List.of();
         boolean more = !sums.agree();
         if (more && found.get() <= RowComparison.MOST_REPORTED) {
-            RowComparison.Result narrowed = sets.differences(pair, where(chunk, chunk.range(), without), sums);
+            RowComparison.Result narrowed = sets.differences(pair, where(pair, chunk, chunk.range(), without), sums);
             differences = narrowed.differences();
             more = narrowed.more();
             found.addAndGet(differences.size() + (more ? 1 : 0));
@@ -193,7 +214,7 @@ final class TableComparison {
         for (List<KeyRange> rest = List.of(chunk.range());
                 !rest.isEmpty() && rangesToRepair.get() <= MOST_RANGES_TO_REPAIR; ) {
             List<KeyRange> parts = cut(pair, rest.get(0), ROWS_TO_REPAIR);
-            RowSets.Where where = where(chunk, parts.get(0), without);
+            RowSets.Where where = where(pair, chunk, parts.get(0), without);
             RowSets.Sums sums = sets.sums(pair, where, () -> {});
             if (!sums.agree()
                     && !sets.differences(pair, where, sums).differences().isEmpty()) {

@@ -19,6 +19,7 @@ import io.tidewire.replicator.model.task.StoredTask;
 import io.tidewire.replicator.mysql.client.Catalog;
 import io.tidewire.replicator.mysql.client.Session;
 import io.tidewire.replicator.mysql.client.SourceServer;
+import io.tidewire.replicator.mysql.sink.merge.Member;
 import io.tidewire.replicator.mysql.sink.state.FindingStore;
 import io.tidewire.replicator.mysql.sink.state.StateFormat;
 import io.tidewire.replicator.mysql.sink.state.StoredTasks;
@@ -133,7 +134,9 @@ public final class Verifier {
             Set<TableName> differing = new TreeSet<>();
             BiConsumer<TableName, Verdict> collect = (name, verdict) -> {
                 if (!verdict.rowsAgree()) {
-                    differing.add(name);
+                    differing.addAll(MergedTables.counted(name)
+                            .map(new MergedTables(servers)::shardsOf)
+                            .orElse(List.of(name)));
                 }
             };
             if (!live.runs()
@@ -235,6 +238,9 @@ public final class Verifier {
         UnaryOperator<TableName> fold = servers.target.flavor().foldsCase() ? TableName::inLowerCase : name -> name;
         Set<TableName> matched = names.stream().map(router::onTarget).map(fold).collect(Collectors.toSet());
         Routes routes = router.rules().routes();
+        MergedTables merged = new MergedTables(servers);
+        Set<TableName> mergedNames =
+                merged.shards().stream().map(Member::merged).collect(Collectors.toSet());
         Stream.concat(
                         servers.onSource(catalog -> catalog.selectedDatabases(router)).stream()
                                 .map(database -> router.onTarget(database.name())),
@@ -243,9 +249,28 @@ public final class Verifier {
                 .flatMap(database -> new Catalog(servers.target).entries(database).stream())
                 .map(Entry::name)
                 .filter(name -> !matched.contains(fold.apply(name)) && !SideTables.includes(name))
+                .filter(name -> !mergedNames.contains(name))
                 .flatMap(name -> routes.toSource(name).stream())
                 .filter(name -> router.selection().has(router.normal(name)))
                 .forEach(names::add);
+
+        Set<TableName> listed = names.stream().map(router::normal).collect(Collectors.toSet());
+        merged.shards().stream()
+                .map(shard -> router.onSource(shard.name()))
+                .filter(name -> !listed.contains(name))
+                .forEach(names::add);
+        for (TableName table : merged.withoutOrigin()) {
+            if (merged.coversAllOf(table)) {
+                names.add(MergedTables.countOf(table));
+            } else {
+                add(
+                        MergedTables.countOf(table),
+                        Outcome.Result.SKIPPED,
+                        0,
+                        List.of(
+                                "it has other shards too. Without --origin-column, a row that no shard has would not be found"));
+            }
+        }
         Set<String> findings = findingIds();
         names.removeIf(name -> {
             if (findings.contains(Consequence.VIEW_MISSING.id(name))) {
@@ -279,6 +304,6 @@ public final class Verifier {
     private void add(TableName name, Outcome.Result result, long tableRows, List<String> findings) {
         counts.merge(result, 1L, Long::sum);
         rows += tableRows;
-        report.accept(new Outcome.OfTable(name.toString(), result, tableRows, findings));
+        report.accept(new Outcome.OfTable(name.toString().strip(), result, tableRows, findings));
     }
 }

@@ -27,7 +27,8 @@ public interface StateStore {
     interface Tables {
         Map<TableName, TableState> states();
 
-        void putState(TableName name, TableState state);
+        /** A shard has no table of its own on the target, so other tasks may have its name too. */
+        void putState(TableName name, TableState state, boolean isShard);
 
         /** The names that have a schema, each with its foreign keys. */
         Map<TableName, List<ForeignKey>> foreignKeys();
@@ -86,6 +87,15 @@ public interface StateStore {
     void putCheckpoint(Position position, boolean inFirstCopy);
 
     void endFirstCopy();
+
+    /** The position up to which the task {@link TaskTables#isReplaying replays}. */
+    default Optional<Position> replayEnd() {
+        return Optional.empty();
+    }
+
+    default void putReplayEnd(Optional<Position> end) {
+        throw new IllegalStateException("no other tool has written to this sink");
+    }
 
     /** What {@link #commitPart} has stored last, unless {@link #endParts} has followed. */
     default Optional<PartlyApplied> partlyApplied() {

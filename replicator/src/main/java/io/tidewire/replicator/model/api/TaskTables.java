@@ -55,7 +55,13 @@ public interface TaskTables {
     /** Whether every table is streaming, and a wider selection has no tables left to add. */
     boolean isComplete();
 
+    /** Whether the first copy is still incomplete, so that the sink has never had all tables at once. */
+    boolean isInFirstCopy();
+
     Coverage coverage();
+
+    /** Whether the target may already have the changes that are being applied, from the tool that wrote to it before. */
+    boolean isReplaying();
 
     Optional<TableSchema> schema(TableName name);
 

@@ -94,6 +94,16 @@ public final class Row {
         return twin;
     }
 
+    /** This row with one more column at its end. {@code everyColumn} is the set that the full images of that width share. */
+    public Row with(Object value, BitSet everyColumn) {
+        Row wider = new Row(columns + 1, present.nextClearBit(0) >= columns ? everyColumn : present, decoder, event);
+        System.arraycopy(offsets, 0, wider.offsets, 0, offsets.length);
+        wider.values = values == null ? null : Arrays.copyOf(values, columns + 1);
+        wider.size = size;
+        wider.set(columns, value);
+        return wider;
+    }
+
     /** Whether the image has every value that an INSERT into the table would need to produce the same row. */
     public boolean isFullImage(Table table) {
         for (int i = 0; i < columns; i++) {

@@ -9,6 +9,7 @@ import io.tidewire.core.sql.ObjectName;
 import io.tidewire.core.sql.StatementKind;
 import io.tidewire.core.sql.Token;
 import io.tidewire.core.sql.Tokens;
+import io.tidewire.replicator.model.rules.Coverage;
 import io.tidewire.replicator.model.rules.Router;
 import io.tidewire.replicator.model.rules.Routes;
 import io.tidewire.replicator.model.rules.TableSet;
@@ -133,7 +134,20 @@ public final class SourceStatement {
 
     /** Whether it creates, changes or drops anything that the task covers. */
     public boolean changesSelection() {
+        return changesCoveredName() || namesGhostOfShard();
+    }
 
+    /** Whether it is a DDL on the working copy of a shard, whose definition is followed although its rows are not. */
+    private boolean namesGhostOfShard() {
+        return !router().rules().merges().isEmpty()
+                && kind().definesData()
+                && tables().stream()
+                        .anyMatch(name -> router().shardOfGhost(
+                                        covered instanceof Coverage ? router().onSource(name) : name)
+                                .isPresent());
+    }
+
+    private boolean changesCoveredName() {
         return switch (kind()) {
             case CREATE_DATABASE, ALTER_DATABASE, DROP_DATABASE -> covered.hasDatabase(namedDatabase());
             case CREATE_TABLE -> covered.has(tables().get(0));
@@ -141,16 +155,19 @@ public final class SourceStatement {
         };
     }
 
-    /** The text to keep on disk. A statement that is never applied loses its strings, which may be passwords. */
+    /** The text to keep on disk. A statement that is never applied loses its strings and numbers, which may be secrets. */
     public String withoutSecrets() {
         if (changesSelection()) {
             return text;
         }
         StringBuilder kept = new StringBuilder();
         int end = 0;
-        for (Token token : classified.tokens().toList()) {
-            boolean secret =
-                    token.type() == Token.Type.STRING || token.keyword().startsWith("0X");
+        for (Tokens in = classified.tokens(); !in.atEnd(); ) {
+            Token token = in.next();
+            boolean secret = token.type() == Token.Type.STRING
+                    || token.keyword().startsWith("0X")
+                    || (kind() == StatementKind.WRITE
+                            && NUMBER.matcher(token.keyword()).matches());
             kept.append(token.start() > end ? " " : "")
                     .append(secret ? "''" : text.substring(token.start(), token.end()));
             end = token.end();

@@ -6,6 +6,7 @@ import io.tidewire.replicator.stop.StopCode;
 import io.tidewire.replicator.stop.StopException;
 import java.util.List;
 import java.util.Locale;
+import java.util.Optional;
 
 /** Says which of the source's tables a task selects, and what name each gets on the target. Immutable. */
 public final class Router {
@@ -15,8 +16,8 @@ public final class Router {
 
     /** {@code foldsCase} says whether the source ignores the letter case of table names. */
     public Router(Selection selection, Rules rules, boolean foldsCase) {
-        this.selection = foldsCase ? selection.inLowerCase() : selection;
         this.rules = foldsCase ? rules.inLowerCase() : rules;
+        this.selection = (foldsCase ? selection.inLowerCase() : selection).withoutGhostsOf(this.rules.merges());
         this.foldsCase = foldsCase;
     }
 
@@ -30,6 +31,31 @@ public final class Router {
 
     public Routes routes() {
         return rules.routes();
+    }
+
+    public Filters filters() {
+        return rules.filters();
+    }
+
+    /**
+     * The merged table of a selected source table that is a shard. The task keeps a shard's state under the name that {@link
+     * #onTarget} gives, though the target has no table of that name.
+     */
+    public Optional<TableName> mergedTableOf(TableName onSource) {
+        return rules.merges().isEmpty() || !selection.has(normal(onSource))
+                ? Optional.empty()
+                : rules.merges().destination(normal(onSource));
+    }
+
+    /** {@code name} is as {@link #onTarget} gives it. */
+    public boolean isShard(TableName name) {
+        return !rules.merges().isEmpty()
+                && routes().toSource(name).flatMap(this::mergedTableOf).isPresent();
+    }
+
+    /** The selected shard of which a source table is a working copy. See {@link Merges#shardOfGhost}. */
+    public Optional<TableName> shardOfGhost(TableName onSource) {
+        return rules.merges().shardOfGhost(normal(onSource)).filter(selection::has);
     }
 
     public boolean foldsCase() {
@@ -82,7 +108,7 @@ public final class Router {
     private static StopException merges(String name) {
         return new StopException(
                 StopCode.RENAME_CONFLICT,
-                "A --rename would merge other tables with the source's " + name
-                        + ", which is not supported. Rename that too, or add --exclude '" + name + "'.");
+                "A --rename would give other tables the name of the source's " + name
+                        + ". Rename that too, use --merge, or add --exclude '" + name + "'.");
     }
 }

@@ -25,7 +25,7 @@ public final class Routes {
         public static Rename parse(String text) {
             String[] sides = text.split("=", -1);
             if (text.contains("*") || text.contains("?")) {
-                throw new IllegalArgumentException("a rename takes no pattern, as merging tables is not supported");
+                throw new IllegalArgumentException("a rename takes no pattern. To merge tables, use --merge");
             }
             List<String[]> names =
                     Stream.of(sides).map(side -> side.strip().split("\\.", 2)).toList();
@@ -64,7 +64,7 @@ public final class Routes {
             Rename other = byDestination.put(rename.to().inLowerCase(), rename);
             if (other != null) {
                 throw new IllegalArgumentException(
-                        "the renames " + other + " and " + rename + " would merge tables, which is not supported");
+                        "the renames " + other + " and " + rename + " would merge tables, which takes --merge");
             }
             if (forth.put(rename.from(), rename.to()) != null) {
                 throw new IllegalArgumentException("the source of " + rename + " is renamed twice");

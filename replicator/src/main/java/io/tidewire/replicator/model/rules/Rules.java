@@ -7,10 +7,15 @@ import java.util.EnumSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Set;
+import java.util.function.Function;
 
 /** How the target is to differ from the selected part of the source. */
-public record Rules(Routes routes, List<Ignore> ignores, List<CollationRule> collations) {
-    public static final Rules NONE = new Rules(Routes.NONE, List.of(), List.of());
+public record Rules(
+        Routes routes, List<Ignore> ignores, List<CollationRule> collations, Merges merges, Filters filters) {
+    /** The stored form of the merges and filters, each rule as its option takes it. */
+    public record Shaping(List<String> merges, String originColumn, List<String> wheres, List<String> droppedColumns) {}
+
+    public static final Rules NONE = new Rules(Routes.NONE, List.of(), List.of(), Merges.NONE, Filters.NONE);
 
     public Rules {
         for (CollationRule rule : collations) {
@@ -25,7 +30,32 @@ public record Rules(Routes routes, List<Ignore> ignores, List<CollationRule> col
         return new Rules(
                 Routes.ofLines(renames),
                 ignores.lines().map(Ignore::ofStored).toList(),
-                collations.lines().map(CollationRule::parse).toList());
+                collations.lines().map(CollationRule::parse).toList(),
+                Merges.NONE,
+                Filters.NONE);
+    }
+
+    public Rules with(Shaping stored) {
+        return new Rules(
+                routes,
+                ignores,
+                collations,
+                new Merges(stored.merges().stream().map(Merge::parse).toList(), stored.originColumn()),
+                new Filters(
+                        stored.wheres().stream().map(Filters.Where::parse).toList(),
+                        stored.droppedColumns().stream()
+                                .map(Filters.DroppedColumn::parse)
+                                .toList()));
+    }
+
+    public Shaping shaping() {
+        Function<List<?>, List<String>> texts =
+                list -> list.stream().map(Object::toString).toList();
+        return new Shaping(
+                texts.apply(merges.rules()),
+                merges.originColumn(),
+                texts.apply(filters.wheres()),
+                texts.apply(filters.dropped()));
     }
 
     public String collationLines() {
@@ -37,7 +67,16 @@ public record Rules(Routes routes, List<Ignore> ignores, List<CollationRule> col
     }
 
     public Rules inLowerCase() {
-        return ofLines(routes.inLowerCase().lines(), ignoreLines().toLowerCase(Locale.ROOT), collationLines());
+        return new Rules(
+                routes.inLowerCase(),
+                ignoreLines()
+                        .toLowerCase(Locale.ROOT)
+                        .lines()
+                        .map(Ignore::ofStored)
+                        .toList(),
+                collations,
+                merges.inLowerCase(),
+                filters.inLowerCase());
     }
 
     /** {@code name} is the source's name for the table. */

@@ -40,6 +40,10 @@ public final class Selection implements TableSet {
             return Selection.matches(database, name.database()) && Selection.matches(table, name.name());
         }
 
+        Glob inLowerCase() {
+            return new Glob(database.toLowerCase(Locale.ROOT), table.toLowerCase(Locale.ROOT));
+        }
+
         public boolean matchesDatabase(String name) {
             return Selection.matches(database, name);
         }
@@ -59,9 +63,15 @@ public final class Selection implements TableSet {
 
     private final List<Glob> includes;
     private final List<Glob> excludes;
+    private final Merges merges;
 
     /** No include means everything. */
     public Selection(List<Glob> includes, List<Glob> excludes) {
+        this(includes, excludes, Merges.NONE);
+    }
+
+    private Selection(List<Glob> includes, List<Glob> excludes, Merges merges) {
+        this.merges = merges;
         this.includes = includes.isEmpty() ? List.of(new Glob("*", "*")) : List.copyOf(includes);
         this.excludes = List.copyOf(excludes);
     }
@@ -96,17 +106,24 @@ public final class Selection implements TableSet {
                         .toList());
     }
 
+    /** This selection without the tables that gh-ost and pt-online-schema-change make for shards. */
+    Selection withoutGhostsOf(Merges shards) {
+        return new Selection(includes, excludes, shards);
+    }
+
     /** The same patterns for a source that keeps its names in lower case. */
     public Selection inLowerCase() {
-        UnaryOperator<List<Glob>> lower = globs -> globs.stream()
-                .map(glob -> Glob.ofStored(glob.toString().toLowerCase(Locale.ROOT)))
-                .toList();
+        UnaryOperator<List<Glob>> lower =
+                globs -> globs.stream().map(Glob::inLowerCase).toList();
         return new Selection(lower.apply(includes), lower.apply(excludes));
     }
 
     @Override
     public boolean has(TableName name) {
-        return !isSystem(name.database()) && anyMatches(includes, name) && !anyMatches(excludes, name);
+        return !isSystem(name.database())
+                && anyMatches(includes, name)
+                && !anyMatches(excludes, name)
+                && merges.shardOfGhost(name).isEmpty();
     }
 
     private static boolean anyMatches(List<Glob> globs, TableName name) {

@@ -32,6 +32,11 @@ public final class TableStop extends StopException {
         return new TableStop(stopCode(), table, problem + " " + more);
     }
 
+    /** The same stop for another table. */
+    public TableStop at(TableName other) {
+        return new TableStop(stopCode(), other, problem);
+    }
+
     /** The same stop with the source's name for the table, which is the name that options take. */
     public TableStop bySourceName(Routes routes) {
         return new TableStop(stopCode(), routes.toSource(table).orElse(table), problem);

@@ -5,6 +5,7 @@ import io.tidewire.replicator.stop.StopException;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
+import java.util.regex.Pattern;
 
 /**
  * A server's collations and character sets. Immutable.
@@ -23,6 +24,29 @@ public record Collations(Map<Integer, String> names, Map<String, String> default
             "utf8mb4_0900_bin", "utf8mb4_nopad_bin",
             "utf8mb4_uca1400_nopad_ai_ci", "utf8mb4_0900_ai_ci",
             "utf8mb4_nopad_bin", "utf8mb4_0900_bin");
+
+    private static final Pattern PLAIN = Pattern.compile(
+            "(utf8mb[34]|ascii|latin1)_(general_ci|swedish_ci|unicode(_520)?_ci|(0900|uca1400)(_nopad)?_a[is]_c[is])");
+    private static final Pattern BYTEWISE = Pattern.compile("(utf8mb[34]|ascii|latin1)_(nopad_|0900_)?bin");
+
+    /** Whether two different printable ASCII characters are equal under it only if they differ just in letter case. */
+    public static boolean isPlain(String collation) {
+        return PLAIN.matcher(collation).matches();
+    }
+
+    /** Whether it compares bytes, in a character set that stores ASCII as it is. */
+    public static boolean isBytewise(String collation) {
+        return BYTEWISE.matcher(collation).matches();
+    }
+
+    public static boolean isPrintableAscii(byte[] value) {
+        for (byte one : value) {
+            if (one < ' ' || one > '~') {
+                return false;
+            }
+        }
+        return true;
+    }
 
     /** TiDB and older servers say utf8 for utf8mb3, in the names of collations too. */
     public static String canonical(String charsetOrCollation) {

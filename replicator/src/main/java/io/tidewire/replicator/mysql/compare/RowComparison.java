@@ -45,10 +45,18 @@ public final class RowComparison {
 
         /** For the rows of a table that meet a condition. */
         static Selector of(Session session, TableName table, String condition) {
+            return of(session, table, table.quoted(), condition);
+        }
+
+        static Selector of(Session session, Counterpart target, String condition) {
+            return of(session, target.table().name(), target.from(), condition);
+        }
+
+        private static Selector of(Session session, TableName table, String from, String condition) {
             return (expressions, out) -> {
                 session.doing("reading " + table);
                 session.stream(
-                        "SELECT " + String.join(", ", expressions) + " FROM " + table.quoted() + " WHERE " + condition,
+                        "SELECT " + String.join(", ", expressions) + " FROM " + from + " WHERE " + condition,
                         row -> out.accept(row.cells()));
             };
         }

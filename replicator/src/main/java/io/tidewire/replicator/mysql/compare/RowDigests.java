@@ -73,9 +73,15 @@ public final class RowDigests {
     }
 
     public ServerSums onServer(int unhashed) {
+        return onServer(table.name().quoted(), unhashed);
+    }
+
+    /** {@code from} is what a FROM clause has for the rows. */
+    public ServerSums onServer(String from, int unhashed) {
         // A row has to be in the same bucket on both sides, and servers print these types in different ways.
         return new ServerSums(
                 table,
+                from,
                 expressions,
                 key.stream()
                         .filter(i ->

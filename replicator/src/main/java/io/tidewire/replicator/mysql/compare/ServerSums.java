@@ -5,7 +5,6 @@ import static java.util.stream.Collectors.joining;
 import io.tidewire.replicator.model.schema.Column;
 import io.tidewire.replicator.model.schema.Sql;
 import io.tidewire.replicator.model.schema.Table;
-import io.tidewire.replicator.model.schema.TableName;
 import io.tidewire.replicator.mysql.client.Session;
 import io.tidewire.replicator.mysql.flavor.ResultRow;
 import java.math.BigInteger;
@@ -29,13 +28,13 @@ public final class ServerSums {
      */
     public record Sum(long rows, long hashes) {}
 
-    private final TableName table;
+    private final String from;
     private final String hash;
     private final String bucket;
 
     /** A row that the server fails to hash counts as {@code unhashed}, which has to differ between the two sides. */
-    ServerSums(Table table, List<String> expressions, List<Integer> key, int unhashed) {
-        this.table = table.name();
+    ServerSums(Table table, String from, List<String> expressions, List<Integer> key, int unhashed) {
+        this.from = from;
         Function<Integer, String> strong = i -> part(table.columns().get(i), expressions.get(i), "SHA2(%s,256)");
         Function<Integer, String> quick = i -> part(table.columns().get(i), expressions.get(i), "CRC32(%s)");
         List<Integer> all = IntStream.range(0, expressions.size()).boxed().toList();
@@ -63,8 +62,8 @@ public final class ServerSums {
 
     /** The checksum of the rows that meet a condition, as bucket 0. */
     public Map<Long, Sum> read(Session session, String condition) {
-        ResultRow row = session.row(
-                "SELECT COUNT(*), IFNULL(SUM(" + hash + "), 0) FROM " + table.quoted() + " WHERE " + condition);
+        ResultRow row =
+                session.row("SELECT COUNT(*), IFNULL(SUM(" + hash + "), 0) FROM " + from + " WHERE " + condition);
         return Map.of(0L, new Sum(row.number(0), new BigInteger(row.text(1)).longValue()));
     }
 
@@ -74,7 +73,7 @@ public final class ServerSums {
     public Map<Long, Sum> readInBuckets(Session session, String condition, Runnable eachRow) {
         long[] rows = new long[BUCKETS];
         long[] hashes = new long[BUCKETS];
-        session.stream("SELECT " + bucket + ", " + hash + " FROM " + table.quoted() + " WHERE " + condition, row -> {
+        session.stream("SELECT " + bucket + ", " + hash + " FROM " + from + " WHERE " + condition, row -> {
             int number = (int) row.number(0);
             rows[number]++;
             hashes[number] += row.number(1);
@@ -89,8 +88,8 @@ public final class ServerSums {
     /** Like {@link #readInBuckets}, summed up by the server. */
     public Map<Long, Sum> readByBucket(Session session, String condition) {
         return session
-                .query("SELECT " + bucket + ", COUNT(*), SUM(" + hash + ") FROM " + table.quoted() + " WHERE "
-                        + condition + " GROUP BY 1")
+                .query("SELECT " + bucket + ", COUNT(*), SUM(" + hash + ") FROM " + from + " WHERE " + condition
+                        + " GROUP BY 1")
                 .stream()
                 .collect(Collectors.toMap(
                         row -> row.number(0), row -> new Sum(row.number(1), new BigInteger(row.text(2)).longValue())));

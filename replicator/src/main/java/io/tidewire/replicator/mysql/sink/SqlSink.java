@@ -10,6 +10,7 @@ import io.tidewire.replicator.model.change.Ddl;
 import io.tidewire.replicator.model.change.Recopy;
 import io.tidewire.replicator.model.change.StatementParser;
 import io.tidewire.replicator.model.change.TableSchema;
+import io.tidewire.replicator.model.rules.Router;
 import io.tidewire.replicator.model.schema.ForeignKey;
 import io.tidewire.replicator.model.schema.Sql;
 import io.tidewire.replicator.model.schema.TableName;
@@ -25,6 +26,7 @@ import io.tidewire.replicator.mysql.sink.ddl.ImplicitIndexes;
 import io.tidewire.replicator.mysql.sink.ddl.IndexBuilds;
 import io.tidewire.replicator.mysql.sink.ddl.Planner;
 import io.tidewire.replicator.mysql.sink.ddl.RenamePlanner;
+import io.tidewire.replicator.mysql.sink.ddl.ScratchTable;
 import io.tidewire.replicator.mysql.sink.ddl.Translator;
 import io.tidewire.replicator.mysql.sink.ddl.Views;
 import io.tidewire.replicator.mysql.sink.ddl.Zones;
@@ -35,6 +37,8 @@ import io.tidewire.replicator.mysql.sink.load.SqlLoader;
 import io.tidewire.replicator.mysql.sink.load.Statistics;
 import io.tidewire.replicator.mysql.sink.load.TableCreator;
 import io.tidewire.replicator.mysql.sink.load.TableSwap;
+import io.tidewire.replicator.mysql.sink.merge.Forms;
+import io.tidewire.replicator.mysql.sink.merge.Shards;
 import io.tidewire.replicator.mysql.sink.rows.BatchWriter;
 import io.tidewire.replicator.mysql.sink.rows.CascadeGraph;
 import io.tidewire.replicator.mysql.sink.rows.ChangeMapper;
@@ -48,6 +52,7 @@ import io.tidewire.replicator.mysql.sink.translate.TargetDialect;
 import io.tidewire.replicator.stop.RetryException;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.BiPredicate;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
@@ -68,6 +73,9 @@ final class SqlSink implements Sink, AutoCloseable {
     private final TableSwap swap;
     private final Statistics statistics;
     private final Loader loader;
+    private final Router router;
+    private final Shards shards;
+    private final BiPredicate<Ddl, Consumer<Recopy>> shardDdl;
 
     SqlSink(
             ChangeSource source,
@@ -83,7 +91,9 @@ final class SqlSink implements Sink, AutoCloseable {
         this.writers = writers;
         StatementParser parser = source.parser();
         Catalog catalog = new Catalog(session);
-        targets = new TargetTables(server.flavor(), parser, session, tables, store.mappings());
+        router = parser.router();
+        shards = new Shards(server, router, session, store, tables, sessions);
+        targets = new TargetTables(server.flavor(), parser, session, tables, store.mappings(), shards);
         cascades = new CascadeGraph(
                 new SortKeys(server), parser.router(), tables, targets, server.flavor(), session.flavor());
         batches = new ParallelBatches(writers, targets, cascades, session.flavor());
@@ -105,7 +115,7 @@ final class SqlSink implements Sink, AutoCloseable {
         CopyDdl copyDdl = new CopyDdl(session, store.task(), runner, indexes::await);
         swap = new TableSwap(session, parser, tables, copyDdl);
         statistics = new Statistics(session, store.task(), targetUrl);
-        loader = new SqlLoader(
+        Loader plain = new SqlLoader(
                 server,
                 parser.router(),
                 session,
@@ -127,6 +137,9 @@ final class SqlSink implements Sink, AutoCloseable {
                 swap,
                 new Adoption(server, parser, session, store, tables, translator),
                 statistics);
+        Forms forms = new Forms(new ScratchTable(store.task(), runner, translator));
+        shardDdl = shards.ddl(forms);
+        loader = router.rules().merges().isEmpty() ? plain : shards.loader(plain, forms, parser);
     }
 
     @Override
@@ -167,12 +180,15 @@ final class SqlSink implements Sink, AutoCloseable {
 
     @Override
     public void apply(Ddl statement, Consumer<Recopy> requestCopy) {
-        ddl.apply(statement, requestCopy);
+        if (router.rules().merges().isEmpty() || shardDdl.test(statement, requestCopy)) {
+            ddl.apply(statement, requestCopy);
+        }
     }
 
     @Override
     public boolean pollBackground() {
-        return indexes.poll();
+        boolean merging = shards.poll();
+        return indexes.poll() || merging;
     }
 
     @Override
@@ -182,7 +198,7 @@ final class SqlSink implements Sink, AutoCloseable {
 
     @Override
     public Optional<TableSchema> describe(TableName table) {
-        return targets.describe(table);
+        return router.isShard(table) ? shards.describe(table) : targets.describe(table);
     }
 
     @Override
@@ -207,6 +223,7 @@ final class SqlSink implements Sink, AutoCloseable {
 
     @Override
     public void close() {
+        shards.close();
         statistics.close();
         indexes.close();
         cascades.close();

@@ -166,7 +166,11 @@ final class DefinitionReader {
         return new SourceDefinitions(
                 position,
                 databases,
-                entries.stream().map(tables::get).filter(Objects::nonNull).toList(),
+                entries.stream()
+                        .map(tables::get)
+                        .filter(Objects::nonNull)
+                        .map(source::filtered)
+                        .toList(),
                 onTarget);
     }
 }

@@ -58,7 +58,7 @@ public final class LockedSnapshot implements Snapshot {
                             locker.doing("reading " + table.name());
                             RowBuffer.inBlocks(
                                     locker,
-                                    selects.apply(table).from(table.name().quoted()),
+                                    selects.apply(table).all(),
                                     buffers.computeIfAbsent(table.name(), name -> new RowBuffer())::add);
                         }
                         return bounds;

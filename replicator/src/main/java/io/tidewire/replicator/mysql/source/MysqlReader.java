@@ -4,6 +4,7 @@ import io.tidewire.replicator.model.api.Snapshot;
 import io.tidewire.replicator.model.api.SourceDefinitions;
 import io.tidewire.replicator.model.api.SourceReader;
 import io.tidewire.replicator.model.change.Position;
+import io.tidewire.replicator.model.schema.Entry;
 import io.tidewire.replicator.model.schema.KeyRange;
 import io.tidewire.replicator.model.schema.Table;
 import io.tidewire.replicator.model.schema.TableName;
@@ -136,7 +137,12 @@ final class MysqlReader implements SourceReader {
 
     private RowSelect select(Table table, boolean generatedColumns) {
         return new RowSelect(
-                table, options.jsonTypes() && source.server().flavor().has(Feature.JSON_TABLE), generatedColumns);
+                table,
+                options.jsonTypes() && source.server().flavor().has(Feature.JSON_TABLE),
+                generatedColumns,
+                table.entry().kind() == Entry.Kind.TABLE
+                        ? source.router().filters().sqlOf(source.router().normal(table.name()))
+                        : "TRUE");
     }
 
     private Snapshot locked(List<Table> candidates) throws InterruptedException {

@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.toMap;
 import io.tidewire.replicator.model.api.ChangeSource;
 import io.tidewire.replicator.model.api.SchemaHistory;
 import io.tidewire.replicator.model.api.SourceReader;
+import io.tidewire.replicator.model.change.LeftOut;
 import io.tidewire.replicator.model.change.Position;
 import io.tidewire.replicator.model.change.StatementParser;
 import io.tidewire.replicator.model.change.Transaction;
@@ -12,6 +13,7 @@ import io.tidewire.replicator.model.rules.Rules;
 import io.tidewire.replicator.model.rules.Selection;
 import io.tidewire.replicator.model.schema.ForeignKey;
 import io.tidewire.replicator.model.schema.Sql;
+import io.tidewire.replicator.model.schema.Table;
 import io.tidewire.replicator.model.schema.TableName;
 import io.tidewire.replicator.model.task.ServerUrl;
 import io.tidewire.replicator.model.task.SourceLimits;
@@ -23,6 +25,8 @@ import io.tidewire.replicator.mysql.flavor.ResultRow;
 import io.tidewire.replicator.mysql.source.binlog.BinlogReader;
 import io.tidewire.replicator.mysql.source.binlog.RowDecoder;
 import io.tidewire.replicator.mysql.source.binlog.XaSearch;
+import io.tidewire.replicator.mysql.source.filter.RowFilter;
+import io.tidewire.replicator.mysql.source.filter.TextTests;
 import io.tidewire.replicator.stop.StopCode;
 import io.tidewire.replicator.stop.StopException;
 import io.tidewire.replicator.support.Clock;
@@ -46,10 +50,12 @@ public final class MysqlSource implements ChangeSource {
 
     private final Clock clock;
     private volatile Login login;
+    private final TextTests texts;
 
     /** {@code session} is connected to {@code url}. */
     public MysqlSource(ServerUrl url, Session session, Selection selection, Rules rules, Clock clock) {
         this.clock = clock;
+        texts = new TextTests(this::server, clock);
         login = logIn(url, session, selection, rules, clock);
     }
 
@@ -167,7 +173,18 @@ public final class MysqlSource implements ChangeSource {
 
     @Override
     public Decoder decoder(SchemaHistory schemas) {
-        return new RowDecoder(server().flavor(), parser().dialect().collations(), router(), schemas);
+        return new RowDecoder(server().flavor(), parser().dialect().collations(), router(), schemas, texts);
+    }
+
+    /**
+     * One of the source's tables as the task sees it, which is without its dropped columns.
+     *
+     * @throws TableStop if its --where or --drop-column cannot be used
+     */
+    public Table filtered(Table table) {
+        Table stripped = LeftOut.strip(parser(), table);
+        RowFilter.of(router(), stripped, texts);
+        return stripped;
     }
 
     @Override
@@ -179,8 +196,11 @@ public final class MysqlSource implements ChangeSource {
                     return tables.stream()
                             .collect(toMap(
                                     name -> name,
-                                    name -> router().onTarget(
-                                                    new Catalog(session).foreignKeys(router().onSource(name)))));
+                                    name -> router().onTarget(new Catalog(session)
+                                            .foreignKeys(router().onSource(name)).stream()
+                                                    .filter(key ->
+                                                            !LeftOut.foreignKey(router(), router().onSource(name), key))
+                                                    .toList())));
                 });
     }
 

@@ -14,13 +14,16 @@ import java.util.StringJoiner;
 final class RowSelect {
     private final Table table;
     private final boolean jsonTypes;
+    private final String filter;
     private final BitSet present = new BitSet();
     private final StringJoiner list = new StringJoiner(", ", "SELECT ", " FROM ");
 
     /** The cell of each column. */
     private final int[] cells;
 
-    RowSelect(Table table, boolean jsonTypes, boolean generatedColumns) {
+    /** {@code filter} is the condition that the task's rows meet. */
+    RowSelect(Table table, boolean jsonTypes, boolean generatedColumns, String filter) {
+        this.filter = filter;
         this.table = table;
         this.jsonTypes = jsonTypes;
         cells = new int[table.columns().size()];
@@ -40,9 +43,19 @@ final class RowSelect {
         return jsonTypes && column.family() == Family.JSON && !column.generated();
     }
 
-    /** The query, given all that follows its FROM. */
-    String from(String rest) {
-        return list + rest;
+    /** The query for all rows. */
+    String all() {
+        return from(table.name().quoted() + " WHERE TRUE");
+    }
+
+    /** The query, given its table and a WHERE clause. */
+    String from(String rows) {
+        return list + filtered(rows);
+    }
+
+    /** Adds the filter to a WHERE clause. */
+    String filtered(String rows) {
+        return rows + " AND " + filter;
     }
 
     Row row(ResultRow result) {

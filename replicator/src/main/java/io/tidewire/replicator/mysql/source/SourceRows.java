@@ -59,11 +59,7 @@ final class SourceRows implements Snapshot.TableReader {
     public void read(KeyRange range, Consumer<Row> stable, Consumer<Row> others) {
         if (order.isEmpty()) {
             onSource(() -> {
-                ReadAhead.read(
-                        session,
-                        table.name(),
-                        select.from(table.name().quoted()),
-                        result -> stable.accept(select.row(result)));
+                ReadAhead.read(session, table.name(), select.all(), result -> stable.accept(select.row(result)));
                 return true;
             });
             return;
@@ -115,8 +111,8 @@ final class SourceRows implements Snapshot.TableReader {
     public void select(KeyRange range, List<String> expressions, Consumer<byte[][]> out) {
         stream(
                 "SELECT " + String.join(", ", expressions) + " FROM "
-                        + order.map(key -> rows(range) + " AND " + key.notAmong(patch.keys()))
-                                .orElse(table.name().quoted()),
+                        + select.filtered(order.map(key -> rows(range) + " AND " + key.notAmong(patch.keys()))
+                                .orElse(table.name().quoted() + " WHERE TRUE")),
                 row -> out.accept(row.cells()));
     }
 

@@ -9,6 +9,7 @@ import io.tidewire.replicator.model.change.Ddl;
 import io.tidewire.replicator.model.change.Recopy;
 import io.tidewire.replicator.model.change.SourceStatement;
 import io.tidewire.replicator.model.change.Transaction;
+import io.tidewire.replicator.model.rules.Router;
 import io.tidewire.replicator.model.rules.TableStop;
 import io.tidewire.replicator.model.schema.Column;
 import io.tidewire.replicator.model.schema.ForeignKey;
@@ -69,8 +70,19 @@ public record DdlApplier(
         }
     }
 
-    /** Whether a --rename may be the cause: constraints are named after their table, and its new database may not exist yet. */
-    private static boolean mayBeCausedByRoutes(ServerError error, SourceStatement statement) {
+    /**
+     * Whether the task's rules may be the cause. Under a --rename, constraints are named after another table, and a database may
+     * not exist yet. A --drop-column takes indexes, constraints and partitions with it.
+     */
+    private static boolean mayBeCausedByRules(ServerError error, SourceStatement statement) {
+        Router router = statement.router();
+        if (error.refusesSql()
+                && statement.tables().stream()
+                        .anyMatch(name -> !router.filters()
+                                .droppedFrom(router.onSource(name))
+                                .isEmpty())) {
+            return true;
+        }
         Tokens body = statement.classified().body();
         return !statement.router().routes().isEmpty()
                 && (error.code() == UNKNOWN_DATABASE
@@ -246,7 +258,7 @@ public record DdlApplier(
                 if (fromSource
                         && !statement.isOnDatabase()
                         && (((dialect.translates() || !tables.isComplete()) && e.refusesSql())
-                                || mayBeCausedByRoutes(e, statement))) {
+                                || mayBeCausedByRules(e, statement))) {
                     return Optional.of(
                             new Recopy(statement.changedTables(), "the target refuses its DDL with " + e.answer()));
                 }

@@ -161,6 +161,11 @@ public record Planner(
         return Ddl.keepsDropped(statement, table, tables.coverage());
     }
 
+    /** A table that has the name of a shard is not that shard. */
+    private boolean isDropped(SourceStatement statement, TableName table) {
+        return !outlives(statement, table) && !statement.router().isShard(table);
+    }
+
     private Plan define(SourceStatement statement, Position end) {
         TableName name = statement.tables().get(0);
         Tokens head = statement.classified().tokens();
@@ -247,7 +252,7 @@ public record Planner(
         if (statement.kind() == StatementKind.DROP_DATABASE
                 || statement.classified().tokens().sees("CREATE", "OR")) {
             List<Entry> ours = tables.ownedIn(name).stream()
-                    .filter(table -> !outlives(statement, table))
+                    .filter(table -> isDropped(statement, table))
                     .flatMap(table -> catalog.entry(table).stream())
                     .toList();
             if (Set.copyOf(ours)
@@ -271,7 +276,7 @@ public record Planner(
      */
     private List<Step> drop(SourceStatement statement) {
         return statement.tables().stream()
-                .filter(name -> tables.owns(name) && !outlives(statement, name))
+                .filter(name -> tables.owns(name) && isDropped(statement, name))
                 .flatMap(name -> catalog.entry(name).stream())
                 .filter(entry -> switch (statement.kind()) {
                     case DROP_VIEW -> entry.kind() == Entry.Kind.VIEW;

@@ -3,6 +3,7 @@ package io.tidewire.replicator.mysql.sink.load;
 import static java.util.stream.Collectors.toCollection;
 
 import io.tidewire.replicator.model.api.TaskTables;
+import io.tidewire.replicator.model.change.LeftOut;
 import io.tidewire.replicator.model.change.StatementParser;
 import io.tidewire.replicator.model.rules.Router;
 import io.tidewire.replicator.model.rules.TableStop;
@@ -51,13 +52,19 @@ public record Adoption(
             Catalog catalog = new Catalog(from);
             for (Entry entry : catalog.selectedEntries(router)) {
                 TableName name = router.onTarget(entry.name());
+                if (router.isShard(name)) {
+                    continue;
+                }
                 if (!adopted.contains(name)) {
                     LOG.warn(
                             "The target lacks {}. Unless the source made it after --start-at, run tidewire recopy for it",
                             name);
                 } else if (!source.flavor().isSameKind(target.flavor()) && entry.kind() == Entry.Kind.TABLE) {
                     translator
-                            .definition(parser.definition(parser.routed(catalog.table(entry))), true, List.of())
+                            .definition(
+                                    parser.definition(parser.routed(LeftOut.strip(parser, catalog.table(entry)))),
+                                    true,
+                                    List.of())
                             .notes()
                             .forEach(mapped -> mappings.put(name, withCollationsOf(name, mapped.notes())));
                 }
@@ -94,7 +101,9 @@ public record Adoption(
                         || router.routes().destinations().contains(router.normal(name)))
                 .flatMap(name -> catalog.entries(name).stream())
                 .map(entry -> router.normal(entry.name()))
-                .filter(tables.coverage()::has)
+                .filter(name -> tables.coverage().has(name)
+                        && !router.isShard(name)
+                        && !router.rules().merges().namesDestination(name))
                 .collect(toCollection(TreeSet::new));
     }
 }

@@ -11,10 +11,12 @@ import io.tidewire.replicator.model.schema.Table;
 import io.tidewire.replicator.mysql.client.KeyOrder;
 import io.tidewire.replicator.mysql.client.Session;
 import io.tidewire.replicator.mysql.client.SourceServer;
+import io.tidewire.replicator.mysql.compare.Counterpart;
 import io.tidewire.replicator.mysql.compare.RowComparison;
 import io.tidewire.replicator.mysql.compare.RowDigests;
 import io.tidewire.replicator.mysql.sink.rows.RowWriter;
 import io.tidewire.replicator.mysql.sink.rows.WriterPool;
+import io.tidewire.replicator.mysql.sink.table.Shard;
 import io.tidewire.replicator.mysql.sink.table.TargetTable;
 import io.tidewire.replicator.stop.StopCode;
 import io.tidewire.replicator.support.Futures;
@@ -41,6 +43,8 @@ final class RangeLoad implements Loader.RangeWriter {
     private final Table original;
     private final TargetTable table;
     private final AtomicBoolean meetsRows;
+    private final Optional<Shard> shard;
+    private final Counterpart counterpart;
     private final Deque<CompletableFuture<Boolean>> inFlight = new ArrayDeque<>();
     private boolean first = true;
     private boolean doubts;
@@ -53,7 +57,11 @@ final class RangeLoad implements Loader.RangeWriter {
             WriterPool writers,
             Table original,
             TargetTable table,
+            Optional<Shard> shard,
             AtomicBoolean meetsRows) {
+        this.shard = shard;
+        counterpart =
+                shard.map(Shard::counterpart).orElseGet(() -> new Counterpart(table.definition(), table.storage()));
         this.source = source;
         this.session = session;
         this.store = store;
@@ -91,10 +99,19 @@ final class RangeLoad implements Loader.RangeWriter {
                 meetsRows.set(true);
             }
         }
-        return new RowWriter(writer).insertMissing(table, chunk);
+        return new RowWriter(writer)
+                .insertMissing(table, chunk, rows -> shard.orElseThrow().requireOwn(rows));
     }
 
-    private void send(List<Row> chunk, Predicate<Session> work) {
+    private void send(List<Row> chunk, Predicate<Session> insertion) {
+        shard.ifPresent(into -> chunk.replaceAll(into::extend));
+        Predicate<Session> work = writer -> {
+            try {
+                return insertion.test(writer);
+            } catch (TableStop stop) {
+                throw shard.map(into -> into.explain(stop, chunk)).orElse(stop);
+            }
+        };
         chunk.forEach(table::convert);
         boolean few = first && chunk.size() <= FEW_ROWS && !writers.isOpen();
         first = false;
@@ -130,16 +147,17 @@ final class RangeLoad implements Loader.RangeWriter {
         List<String> conditions = table.isCopying() ? conditions(onSource) : List.of("TRUE");
         RowComparison.Selector onTarget = (expressions, out) -> {
             synchronized (session) {
-                conditions.forEach(condition -> RowComparison.Selector.of(session, table.storage(), condition)
+                conditions.forEach(condition -> RowComparison.Selector.of(session, counterpart, condition)
                         .select(expressions, out));
             }
         };
         difference(column -> true, onSource, onTarget).ifPresent(difference -> {
-            throw new TableStop(
+            TableStop stop = new TableStop(
                     StopCode.VALUE_CHANGED,
                     table.name(),
                     "the target stores or computes other values than the source: " + difference + ".",
                     misfit(onSource, onTarget));
+            throw shard.map(into -> into.explain(stop, List.of())).orElse(stop);
         });
     }
 
@@ -167,7 +185,7 @@ final class RangeLoad implements Loader.RangeWriter {
                                 source.flavor(),
                                 only(columns, original),
                                 session.flavor(),
-                                only(columns, table.definition())),
+                                only(columns, counterpart.table())),
                         onSource,
                         onTarget)
                 .run().differences().stream().findFirst();
@@ -190,7 +208,7 @@ final class RangeLoad implements Loader.RangeWriter {
         List<List<String>> keys = new ArrayList<>();
         onSource.select(key.expressions(), cells -> keys.add(key.keyOf(cells)));
         return KeyOrder.inBatches(keys).stream()
-                .map(key.onTarget(table.definition(), source, session.flavor())::among)
+                .map(key.onTarget(counterpart.table(), source, session.flavor())::among)
                 .toList();
     }
 }

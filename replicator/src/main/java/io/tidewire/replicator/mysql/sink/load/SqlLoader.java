@@ -17,6 +17,7 @@ import io.tidewire.replicator.mysql.client.SourceServer;
 import io.tidewire.replicator.mysql.flavor.Feature;
 import io.tidewire.replicator.mysql.sink.rows.RowWriter;
 import io.tidewire.replicator.mysql.sink.rows.WriterPool;
+import io.tidewire.replicator.mysql.sink.table.Shard;
 import io.tidewire.replicator.mysql.sink.table.TargetTable;
 import io.tidewire.replicator.mysql.sink.table.TargetTables;
 import io.tidewire.replicator.stop.StopCode;
@@ -117,10 +118,11 @@ public record SqlLoader(
     @Override
     public TableWriter open(Table table) {
         TargetTable target = targets.get(router.onTarget(table.name()));
-        if (!table.columnNames().equals(target.definition().columnNames())) {
+        Optional<Shard> shard = targets.shardOf(table);
+        if (shard.isEmpty() && !table.columnNames().equals(target.definition().columnNames())) {
             throw new TableStop(StopCode.TABLE_DIFFERS, target.name(), "the target has made it with other columns.");
         }
         AtomicBoolean meetsRows = new AtomicBoolean();
-        return () -> new RangeLoad(source, session, store, writers, table, target, meetsRows);
+        return () -> new RangeLoad(source, session, store, writers, table, target, shard, meetsRows);
     }
 }

@@ -1,5 +1,6 @@
 package io.tidewire.replicator.mysql.sink.mapping;
 
+import io.tidewire.replicator.model.rules.Condition;
 import io.tidewire.replicator.model.rules.Coverage;
 import io.tidewire.replicator.model.rules.Router;
 import io.tidewire.replicator.model.rules.TableStop;
@@ -48,7 +49,21 @@ public final class TargetLimits {
         }
         table.foreignKeys().stream()
                 .filter(ForeignKey::cascades)
-                .forEach(key -> checkCascade(table.name(), key, router.normal(key.parent()), coverage));
+                .forEach(key -> checkCascade(router.normal(table.name()), key, router, coverage));
+    }
+
+    /** {@code entry} has the source's name. */
+    public static void checkMerge(Entry entry, Router router) {
+        TableName name = router.onTarget(entry.name());
+        if (router.isShard(name) && entry.kind() != Entry.Kind.TABLE) {
+            throw new TableStop(
+                    StopCode.TABLE_UNSUPPORTED, name, "it matches a --merge, and only plain tables can be merged.");
+        } else if (!router.isShard(name) && router.rules().merges().namesDestination(name)) {
+            throw new TableStop(
+                    StopCode.NAME_CONFLICT,
+                    name,
+                    "a --merge gives its name to a merged table. Merge it too, or rename it.");
+        }
     }
 
     public static TableStop versioned(TableName table) {
@@ -137,13 +152,35 @@ public final class TargetLimits {
     }
 
     /** The binlog has no rows for a cascade, so those rows are computed from the changes to the parent. */
-    private static void checkCascade(TableName table, ForeignKey key, TableName parent, Coverage coverage) {
+    private static void checkCascade(TableName table, ForeignKey key, Router router, Coverage coverage) {
+        TableName parent = router.normal(key.parent());
         if (!coverage.ignoredFor(table).containsAll(coverage.ignoredFor(parent))
                 || !coverage.ignoredFor(parent).containsAll(coverage.ignoredFor(table))) {
             throw new TableStop(
                     StopCode.CASCADE_UNSUPPORTED,
                     table,
                     "changes cascade to it from " + parent + ", so both have to ignore the same events.");
+        }
+
+        if (router.isShard(table) || router.isShard(parent)) {
+            throw new TableStop(
+                    StopCode.CASCADE_UNSUPPORTED,
+                    table,
+                    "changes cascade to it from " + parent + ", and Tidewire does not"
+                            + " work out cascades for merged tables.");
+        }
+        boolean setsFilteredColumn =
+                (!key.onUpdate().equals(ForeignKey.RESTRICT) || key.onDelete().equals(ForeignKey.SET_NULL))
+                        && router.filters().conditionOf(router.onSource(table)).stream()
+                                .flatMap(Condition::columns)
+                                .anyMatch(column -> key.columns().stream().anyMatch(column::equalsIgnoreCase));
+        if (setsFilteredColumn
+                || router.filters().conditionOf(router.onSource(parent)).isPresent()) {
+            throw new TableStop(
+                    StopCode.CASCADE_UNSUPPORTED,
+                    table,
+                    "changes cascade to it from " + parent + ", so neither that table"
+                            + " nor a column that the cascade sets can have a --where.");
         }
         if (!coverage.has(parent)) {
             throw new TableStop(

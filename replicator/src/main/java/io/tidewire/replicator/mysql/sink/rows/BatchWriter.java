@@ -73,7 +73,7 @@ public final class BatchWriter implements RowWrite.Writer {
             if (batch.obstacle().isEmpty()) {
                 rowWriter.write(change).ifPresent(batch::giveUp);
             }
-        } else if (table.missesRows() || change.mayBeGone()) {
+        } else if (table.missesRows() || change.mayBeGone() || table.findsByAllColumns()) {
             release();
             statements.change(change);
         } else {
@@ -89,8 +89,7 @@ public final class BatchWriter implements RowWrite.Writer {
     private static boolean canConfirmTogether(RowWrite change) {
         TargetTable table = change.table();
         Row after = change.after();
-        return !table.isCopying()
-                && !table.missesRows()
+        return !table.mayLackRow()
                 && !change.mayBeGone()
                 && table.key().stream()
                         .noneMatch(column -> table.columns().get(column).generated())

@@ -7,12 +7,16 @@ import io.tidewire.replicator.model.change.Obstacle;
 import io.tidewire.replicator.model.change.Recopy;
 import io.tidewire.replicator.model.change.Row;
 import io.tidewire.replicator.model.change.RowChange;
+import io.tidewire.replicator.model.rules.TableStop;
+import io.tidewire.replicator.mysql.sink.table.Shard;
 import io.tidewire.replicator.mysql.sink.table.TargetTable;
 import io.tidewire.replicator.mysql.sink.table.TargetTables;
 import java.util.HashSet;
+import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
 
 /** Turns the source's changes into writes for the target's tables. */
 public final class ChangeMapper implements Sink.ChangeWriter {
@@ -39,8 +43,41 @@ public final class ChangeMapper implements Sink.ChangeWriter {
         if (obstacle.isPresent() || !wanted.test(table)) {
             return;
         }
+        Shard shard = targets.shardOf(change.table()).orElse(null);
+        if ((shard != null || table.isReplaying()) && !canWrite(table, change)) {
+            return;
+        }
+        if (shard == null) {
+            write(table, change, change.before(), change.after());
+            return;
+        }
+        Row after = change.after() == null ? null : shard.extend(change.after());
+        try {
+            write(table, change, change.before() == null ? null : shard.extend(change.before()), after);
+        } catch (TableStop stop) {
+            throw shard.explain(stop, after == null ? List.of() : List.of(after));
+        }
+    }
+
+    /** A merged table may have other defaults than a shard. And a change can be replayed only by its key and its whole row. */
+    private boolean canWrite(TargetTable table, RowChange change) {
         Row before = change.before();
         Row after = change.after();
+        String problem = "";
+        if (table.isReplaying() && table.key().isEmpty()) {
+            problem = "it has no key, so a change that the target may already have cannot be replayed";
+        } else if ((before == null || table.isReplaying() || table.findsByAllColumns())
+                && !((before == null || before.isFullImage(change.table()))
+                        && (after == null || after.isFullImage(change.table())))) {
+            problem = "a row image lacks columns; keep binlog_row_image=FULL in every session to avoid that";
+        }
+        if (!problem.isEmpty()) {
+            obstacle = Optional.of(new Recopy(targets.nameOf(change.table()), problem));
+        }
+        return problem.isEmpty();
+    }
+
+    private void write(TargetTable table, RowChange change, @Nullable Row before, @Nullable Row after) {
         table.convert(before);
         table.convert(after);
         RowWrite write = new RowWrite(table, before, after, change.cascades() == RowChange.Cascades.UNLOGGED);

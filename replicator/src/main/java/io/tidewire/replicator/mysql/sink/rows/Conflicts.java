@@ -1,6 +1,7 @@
 package io.tidewire.replicator.mysql.sink.rows;
 
 import io.tidewire.replicator.model.change.Row;
+import io.tidewire.replicator.model.schema.Collations;
 import io.tidewire.replicator.model.schema.Column;
 import io.tidewire.replicator.model.schema.Index;
 import io.tidewire.replicator.mysql.sink.table.TargetTable;
@@ -8,7 +9,6 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.function.LongConsumer;
-import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -17,11 +17,6 @@ import org.jspecify.annotations.Nullable;
  * in common conflict. A change whose values are unknown conflicts with every other change to its table. Immutable.
  */
 public final class Conflicts {
-    /** Collations under which two different printable ASCII characters are equal only if they differ just in letter case. */
-    private static final Pattern PLAIN = Pattern.compile(
-            "(utf8mb[34]|ascii|latin1)_(general_ci|swedish_ci|unicode(_520)?_ci|(0900|uca1400)(_nopad)?_a[is]_c[is])");
-
-    private static final Pattern BYTEWISE = Pattern.compile("(utf8mb[34]|ascii|latin1)_(nopad_|0900_)?bin");
 
     /** How equal values may differ. */
     private enum Equality {
@@ -77,9 +72,9 @@ public final class Conflicts {
                 : switch (column.family()) {
                     case INTEGER, DECIMAL, BIT, YEAR, TEMPORAL, BINARY, OPAQUE, ENUM -> Equality.EXACT;
                     case TEXT ->
-                        BYTEWISE.matcher(column.collation()).matches()
+                        Collations.isBytewise(column.collation())
                                 ? Equality.PADDED
-                                : PLAIN.matcher(column.collation()).matches() ? Equality.PLAIN_TEXT : Equality.UNKNOWN;
+                                : Collations.isPlain(column.collation()) ? Equality.PLAIN_TEXT : Equality.UNKNOWN;
                     default -> Equality.UNKNOWN;
                 };
         return new Part(
@@ -152,7 +147,7 @@ public final class Conflicts {
                 return row.has(part.column()); // NULL equals nothing
             }
             boolean ignoresCase = part.equality() == Equality.PLAIN_TEXT;
-            byte[] value = !ignoresCase || isPrintableAscii(stored)
+            byte[] value = !ignoresCase || Collations.isPrintableAscii(stored)
                     ? stored
                     : part.isUnicode() ? Accents.remove(stored) : null;
             if (value == null) {
@@ -172,15 +167,6 @@ public final class Conflicts {
             hash = Long.rotateLeft(hash, 23) + 1;
         }
         out.accept(hash);
-        return true;
-    }
-
-    private static boolean isPrintableAscii(byte[] value) {
-        for (byte one : value) {
-            if (one < ' ' || one > '~') {
-                return false;
-            }
-        }
         return true;
     }
 }

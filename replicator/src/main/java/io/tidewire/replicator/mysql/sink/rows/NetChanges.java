@@ -101,6 +101,10 @@ final class NetChanges implements Compactor {
         if (result != null) {
             if (net == null || before == null || !RowStatements.hasSameKey(table, before, result)) {
                 net = netChangeOf(result);
+                if (net.last != null && table.sharesKeys()) {
+                    release(); // Two shards have this key. Both rows go to the target, which refuses the second.
+                    net = netChangeOf(result);
+                }
             }
             net.last = result;
             net.written = ++time;

@@ -67,6 +67,7 @@ final class Overwrites {
     boolean add(Row before, Row after) {
         // A server that logs statements warns of each upsert beside a second unique key.
         if (table.isCopying()
+                || table.isReplaying()
                 || !table.isFullImage(after)
                 || !(table.hasOnlyItsKey() || operations.target().takesParallelWriters())) {
             return false;

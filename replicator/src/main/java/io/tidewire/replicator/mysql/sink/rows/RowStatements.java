@@ -59,9 +59,9 @@ final class RowStatements implements RowOperations {
             batch.statement(0).add("DO SETVAL(").add(table.quotedName()).add("," + last + ")");
             return;
         }
-        SqlBuffer sql = batch.statement(rows.size());
+        SqlBuffer sql = batch.statement(table.isReplaying() ? StatementBatch.ANY_ROWS : rows.size());
         sql.reserve((int) Math.min(LIKELY_SIZE_LIMIT, first.size() * rows.size()));
-        insert(sql.add("INSERT"), table, rows, written(table, first));
+        insert(sql.add(table.isReplaying() ? "REPLACE" : "INSERT"), table, rows, written(table, first));
     }
 
     /** Inserts those rows that conflict with none in the table. Each of the others gives a warning. */
@@ -110,15 +110,17 @@ final class RowStatements implements RowOperations {
         for (int i = 0; i < written.length; i++) {
             sql.add(i == 0 ? "" : ",").add(table.quotedColumn(written[i]));
         }
+        sql.add(table.otherColumns());
         String separator = ")VALUES(";
+        String between = table.otherValues() + "),(";
         for (Row row : rows) {
             sql.add(separator);
-            separator = "),(";
+            separator = between;
             for (int i = 0; i < written.length; i++) {
                 store(i == 0 ? sql : sql.add(','), table, written[i], row);
             }
         }
-        sql.add(')');
+        sql.add(table.otherValues()).add(')');
     }
 
     private void store(SqlBuffer sql, TargetTable table, int column, Row row) {
@@ -129,9 +131,9 @@ final class RowStatements implements RowOperations {
         }
     }
 
-    /** How many rows a statement has to affect: {@code rows}, unless the table is still copying or ignores some events. */
+    /** How many rows a statement has to affect: {@code rows}, unless the table may lack them. */
     private static long expected(TargetTable table, int rows) {
-        return table.isCopying() || table.missesRows() ? StatementBatch.ANY_ROWS : rows;
+        return table.mayLackRow() ? StatementBatch.ANY_ROWS : rows;
     }
 
     @Override
@@ -237,7 +239,7 @@ final class RowStatements implements RowOperations {
             return;
         }
 
-        if (table.isCopying() && after != null && !hasSameKey(table, before, after)) {
+        if (after != null && (table.isReplaying() || (table.isCopying() && !hasSameKey(table, before, after)))) {
             // The row may move from a key range that is not copied yet into a range that is already copied.
             if (!table.isFullImage(after.over(before))) {
                 batch.giveUp(
@@ -347,7 +349,7 @@ final class RowStatements implements RowOperations {
 
     /** Without a key, any one of the equal rows will do. */
     private void find(SqlBuffer sql, TargetTable table, Row before) {
-        if (table.identifies(before)) {
+        if (table.identifies(before) && !table.findsByAllColumns()) {
             matchKey(sql.add(where(table)), table, before);
         } else {
             matchAll(sql.add(" WHERE "), table, before).add(" LIMIT 1");
@@ -365,7 +367,7 @@ final class RowStatements implements RowOperations {
     /** Where the row may be missing, an approximate collation could find another row in its place. */
     private static boolean needsExactMatch(TargetTable table, int keyColumn) {
         return table.columns().get(keyColumn).family() == Family.SET
-                || (table.isApproximate(keyColumn) && (table.isCopying() || table.missesRows()));
+                || (table.isApproximate(keyColumn) && table.mayLackRow());
     }
 
     private void matchKey(SqlBuffer sql, TargetTable table, Row row) {

@@ -60,9 +60,27 @@ public final class RowWriter {
     /**
      * Like {@link #insert}, for a table that is being copied in key ranges. It may have some of the rows already, from the binlog or
      * from an earlier try. Those are up to date unless someone else has written them, so they are checked. A row that conflicts with any other row stops the task.
+     *
+     * @param requireOwn stops if some rows that a merged table already has may be another shard's
      */
-    public boolean insertMissing(TargetTable table, List<Row> rows) {
+    public boolean insertMissing(TargetTable table, List<Row> rows, Consumer<List<Row>> requireOwn) {
         List<Row> present = present(table, rows);
+        if (table.sharesKeys() && !present.isEmpty()) {
+            requireOwn.accept(present);
+            if (!hasAll(table, present)) {
+                throw new TableStop(
+                        StopCode.DUPLICATE_KEY,
+                        table.name(),
+                        "the target already has other values for "
+                                + describe(
+                                        table,
+                                        present.stream()
+                                                .filter(row -> !hasAll(table, List.of(row)))
+                                                .findFirst()
+                                                .orElseThrow())
+                                + ".");
+            }
+        }
         StatementBatch batch = new StatementBatch(session);
         boolean mayDiffer = run(batch, table, rows.get(0), null, rows.get(0).size(), statements -> {
             statements.insertMissing(table, rows);

@@ -85,7 +85,7 @@ final class Format5 {
         target.begin();
         for (String task : tasks) {
             SqlStateStore.fenceOff(target, task);
-            states(target, task).forEach(new TableRows(target, task)::putState);
+            states(target, task).forEach((name, state) -> new TableRows(target, task).putState(name, state, false));
         }
         target.execute("REPLACE INTO tidewire.format VALUES (" + StateFormat.VERSION + ")");
         target.execute("COMMIT");

@@ -42,7 +42,7 @@ public record NamedLock(Session target, String task) implements TaskLock {
     }
 
     /** Waits a second for the lock that stands for {@code subject}, which may be any text. */
-    static boolean tryLock(Session session, String subject) {
+    public static boolean tryLock(Session session, String subject) {
         return session.row("SELECT GET_LOCK(?, 1)", name(subject)).number(0) == 1;
     }
 

@@ -87,6 +87,12 @@ public final class SqlStateStore implements StateStore {
         fenceOff(target, task, StateFormat.isCurrent(target)); // Format 5 has no leases.
     }
 
+    /** Like {@link #fenceOff}, and for the task's parallel writers too. */
+    public static void restart(Session target, String task) {
+        fenceOff(target, task, false);
+        target.execute("UPDATE tidewire.lane SET epoch = 0 WHERE task = ?", task);
+    }
+
     static void fenceOff(Session target, String task, boolean hasLeases) {
         target.execute("UPDATE tidewire.task SET fence = fence + 1 WHERE task = ?", task);
         if (hasLeases) {
@@ -154,7 +160,8 @@ public final class SqlStateStore implements StateStore {
         if (target.execute("UPDATE tidewire.task SET fence = fence + 1 WHERE task = ? AND fence = ?", task, fence)
                 != 1) {
             requireUnsealed();
-            throw new RetryException("Another session has written task " + task + " meanwhile.");
+            throw new RetryException(
+                    "Another session has written task " + task + " meanwhile, or changed one of its merged tables.");
         }
     }
 
@@ -214,6 +221,20 @@ public final class SqlStateStore implements StateStore {
                 rules.routes().lines(),
                 rules.ignoreLines());
         target.execute("REPLACE INTO tidewire.collation_rule VALUES (?, ?)", task, rules.collationLines());
+        target.execute("REPLACE INTO tidewire.shaping_rule VALUES (?, ?)", task, Records.print(rules.shaping()));
+    }
+
+    @Override
+    public Optional<Position> replayEnd() {
+        return target.first("SELECT position FROM tidewire.replay WHERE task = ?", task)
+                .map(row -> Records.parse(row.text(0), Position.class));
+    }
+
+    @Override
+    public void putReplayEnd(Optional<Position> end) {
+        end.ifPresentOrElse(
+                position -> target.execute("REPLACE INTO tidewire.replay VALUES (?, ?)", task, Records.print(position)),
+                () -> target.execute("DELETE FROM tidewire.replay WHERE task = ?", task));
     }
 
     @Override
@@ -226,7 +247,8 @@ public final class SqlStateStore implements StateStore {
                 "lane",
                 "prepared_xa",
                 "pending_write",
-                "partly_applied")) {
+                "partly_applied",
+                "replay")) {
             target.execute("DELETE FROM tidewire." + table + " WHERE task = ?", task);
         }
         target.execute("UPDATE tidewire.comparison SET reason = '', inspected_at = NULL WHERE task = ?", task);

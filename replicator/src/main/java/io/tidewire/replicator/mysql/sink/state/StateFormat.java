@@ -52,6 +52,12 @@ public final class StateFormat {
                     + " witness BIGINT NOT NULL, table_total INT NULL, PRIMARY KEY (task))",
             "partly_applied (" + TASK + "progress MEDIUMTEXT NOT NULL, PRIMARY KEY (task))",
             "collation_rule (" + TASK + "rules MEDIUMTEXT NOT NULL, PRIMARY KEY (task))",
+            "shaping_rule (" + TASK + "rules MEDIUMTEXT NOT NULL, PRIMARY KEY (task))",
+            "replay (" + TASK + "position MEDIUMTEXT NOT NULL, PRIMARY KEY (task))",
+            "merged_table (" + NAME + "state LONGTEXT NOT NULL, PRIMARY KEY (db, name))",
+            "shard (" + TASK + NAME + "merged_db VARBINARY(256) NOT NULL, merged_name VARBINARY(256) NOT NULL,"
+                    + " role VARCHAR(16) NOT NULL, form VARBINARY(32) NOT NULL, history MEDIUMTEXT NOT NULL,"
+                    + " PRIMARY KEY (task, db, name), KEY (merged_db, merged_name, role, form))",
             "analysis (" + TASK + NAME + "PRIMARY KEY (task, db, name))",
             "finding (" + TASK + "part INT NOT NULL, findings MEDIUMTEXT NOT NULL, PRIMARY KEY (task, part))",
             "seal (" + TASK + "position MEDIUMTEXT NOT NULL, sealed_at BIGINT NOT NULL, PRIMARY KEY (task))",

@@ -6,6 +6,7 @@ import io.tidewire.replicator.model.task.StoredTask;
 import io.tidewire.replicator.mysql.client.Session;
 import io.tidewire.replicator.stop.StopCode;
 import io.tidewire.replicator.stop.StopException;
+import io.tidewire.replicator.support.Records;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -18,7 +19,10 @@ public final class StoredTasks {
     /** The target must have the tidewire database. */
     public static List<StoredTask> all(Session target) {
         Map<String, String> collations = new HashMap<>();
+        Map<String, Rules.Shaping> shapings = new HashMap<>();
         if (StateFormat.isCurrent(target)) {
+            target.query("SELECT task, rules FROM tidewire.shaping_rule")
+                    .forEach(row -> shapings.put(row.text(0), Records.parse(row.text(1), Rules.Shaping.class)));
             target.query("SELECT task, rules FROM tidewire.collation_rule")
                     .forEach(row -> collations.put(row.text(0), row.text(1)));
         }
@@ -31,7 +35,8 @@ public final class StoredTasks {
                         row.text(0),
                         row.number(1),
                         Selection.ofLines(row.text(2), row.text(3)),
-                        Rules.ofLines(row.text(4), row.text(5), collations.getOrDefault(row.text(0), "")),
+                        Rules.ofLines(row.text(4), row.text(5), collations.getOrDefault(row.text(0), ""))
+                                .with(shapings.getOrDefault(row.text(0), Rules.NONE.shaping())),
                         PositionColumns.read(row, 7).filter(at -> row.number(6) == 0),
                         PositionColumns.read(row, 7).filter(at -> row.number(6) != 0)))
                 .toList();

@@ -20,6 +20,7 @@ import java.util.function.Consumer;
 
 /** The tables table_state, source_schema and recopy_request. */
 public final class TableRows implements StateStore.Tables {
+    private static final int OWNED_AS_SHARD = 2;
     private static final String OF_NAME = " WHERE task = ? AND db = ? AND name = ?";
 
     /** The stored form of a table's foreign keys, which are read apart from the rest of its schema. */
@@ -53,7 +54,7 @@ public final class TableRows implements StateStore.Tables {
                         .query(
                                 format == Format5.VERSION
                                         ? Format5.OWNERS
-                                        : "SELECT db, name, task FROM tidewire.table_state WHERE owned")
+                                        : "SELECT db, name, task FROM tidewire.table_state WHERE owned = 1")
                         .stream()
                         .collect(toMap(TableRows::name, row -> row.text(2), (one, other) -> one));
     }
@@ -61,7 +62,7 @@ public final class TableRows implements StateStore.Tables {
     /** The other task that created an object, if any. */
     public Optional<String> otherOwner(TableName name) {
         return target.first(
-                        "SELECT task FROM tidewire.table_state WHERE task <> ? AND db = ? AND name = ? AND owned",
+                        "SELECT task FROM tidewire.table_state WHERE task <> ? AND db = ? AND name = ? AND owned = 1",
                         task,
                         name.database(),
                         name.name())
@@ -79,7 +80,7 @@ public final class TableRows implements StateStore.Tables {
                         name(row),
                         new TableState(
                                 TableState.Status.valueOf(row.text(2).toUpperCase(Locale.ROOT)),
-                                row.number(3) == 1,
+                                row.number(3) != 0,
                                 row.text(4),
                                 Records.parse(row.text(5), TableState.Remaining.class))));
         return states;
@@ -87,8 +88,8 @@ public final class TableRows implements StateStore.Tables {
 
     /** A name has one owner. A task takes a name only if the target has no such table, so any other owner has lost its table. */
     @Override
-    public void putState(TableName name, TableState state) {
-        if (state.owned() && !state.isInCopy()) {
+    public void putState(TableName name, TableState state, boolean isShard) {
+        if (state.owned() && !isShard && !state.isInCopy()) {
             otherOwner(name).ifPresent(other -> new TableRows(target, other).remove(name));
         }
         target.execute(
@@ -97,7 +98,7 @@ public final class TableRows implements StateStore.Tables {
                 name.database(),
                 name.name(),
                 state.status().name().toLowerCase(Locale.ROOT),
-                state.owned() ? 1 : 0,
+                !state.owned() ? 0 : isShard ? OWNED_AS_SHARD : 1,
                 state.reason(),
                 Records.print(state.remaining()));
     }

@@ -76,7 +76,8 @@ public final class WorkerLog {
         if (writer.execute("UPDATE tidewire.lane SET " + assignments + ofTask + " AND lane = " + worker
                         + " AND epoch = " + epoch)
                 != 1) {
-            throw new RetryException("Another session has taken over task " + store.task() + " meanwhile.");
+            throw new RetryException("Another session has taken over task " + store.task()
+                    + " meanwhile, or changed one of its merged tables.");
         }
     }
 }

@@ -27,7 +27,6 @@ import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.BiFunction;
 import java.util.function.UnaryOperator;
@@ -55,8 +54,9 @@ public final class TargetTable {
     private final boolean upsertFindsItsRow;
     private final BitSet unique = new BitSet();
     private final TableName storage;
-    private final boolean copying;
-    private final Set<Ignore.Event> ignored;
+    private final Arrival arrival;
+    private final Sharing sharing;
+    private final byte[] otherColumns;
     private final BitSet everyColumn = new BitSet();
     private final BitSet indexed = new BitSet();
     private final BitSet doubtful = new BitSet();
@@ -91,11 +91,12 @@ public final class TargetTable {
             BiFunction<Column, Column, @Nullable UnaryOperator<byte[]>> conversion,
             CascadeRole cascades,
             boolean otherKind,
-            boolean copying,
-            Set<Ignore.Event> ignored) {
+            Arrival arrival,
+            Sharing sharing) {
         this.storage = storage;
-        this.copying = copying;
-        this.ignored = ignored;
+        this.arrival = arrival;
+        this.sharing = sharing;
+        otherColumns = sharing.otherColumns().getBytes(UTF_8);
         this.mapping = mapping;
         everyColumn.set(0, definition.columns().size());
         this.cascades = cascades;
@@ -260,11 +261,40 @@ public final class TargetTable {
 
     /** Whether the table is still being copied, so that any row may be missing. */
     public boolean isCopying() {
-        return copying;
+        return arrival.copying();
+    }
+
+    /** Whether the table may be ahead of the changes, so that any row may be missing, or there already. */
+    public boolean isReplaying() {
+        return arrival.replaying();
+    }
+
+    /** Whether a change may find no row. */
+    public boolean mayLackRow() {
+        return isCopying() || isReplaying() || missesRows();
+    }
+
+    /** See {@link Sharing#sharesKeys}. */
+    public boolean sharesKeys() {
+        return sharing.sharesKeys();
+    }
+
+    /** Whether a row that is missing could be mistaken for another shard's row with the same key. */
+    public boolean findsByAllColumns() {
+        return sharesKeys() && (isCopying() || missesRows());
+    }
+
+    /** See {@link Sharing#otherColumns}. */
+    public byte[] otherColumns() {
+        return otherColumns;
+    }
+
+    public String otherValues() {
+        return sharing.otherValues();
     }
 
     public boolean ignores(Ignore.Event event) {
-        return ignored.contains(event);
+        return arrival.ignored().contains(event);
     }
 
     /** Whether ignore rules may have left a row missing or outdated on the target. */

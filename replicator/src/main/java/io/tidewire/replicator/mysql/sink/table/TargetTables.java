@@ -32,7 +32,7 @@ import java.util.stream.Stream;
 
 /** Caches the target's definitions of a task's tables, each until its {@link TaskTables#version} changes. Not thread-safe. */
 public final class TargetTables {
-    private record Cached(TableName name, TargetTable table, long version) {}
+    private record Cached(TableName name, TargetTable table, Optional<Shard> shard, long version) {}
 
     private final Flavor source;
     private final SourceDialect dialect;
@@ -46,11 +46,19 @@ public final class TargetTables {
     /** The target table that each source schema has been checked against. Outdated ones go when the generation changes. */
     private final IdentityHashMap<Table, Cached> bySchema = new IdentityHashMap<>();
 
+    private final Shard.Lookup shards;
+    private final Map<TableName, TargetTable> assumed = new HashMap<>();
     private long generation;
     private int sweepAbove;
 
     public TargetTables(
-            Flavor source, StatementParser parser, Session session, TaskTables tables, MappingStore mappings) {
+            Flavor source,
+            StatementParser parser,
+            Session session,
+            TaskTables tables,
+            MappingStore mappings,
+            Shard.Lookup shards) {
+        this.shards = shards;
         this.source = source;
         this.tables = tables;
         this.mappings = mappings;
@@ -61,7 +69,22 @@ public final class TargetTables {
     }
 
     public TableMapping mapping(TableName name) {
-        return mappings.get(name);
+        return assumed.containsKey(name) ? get(name).mapping() : mappings.get(name);
+    }
+
+    /** Makes a scratch table known, so that a DDL on it can be translated. */
+    public void assume(Table table, TableMapping mapping) {
+        assumed.put(
+                table.name(),
+                new TargetTable(
+                        table,
+                        table.name(),
+                        mapping,
+                        (original, onTarget) -> null,
+                        TargetTable.CascadeRole.NONE,
+                        false,
+                        Arrival.PLAIN,
+                        Sharing.NONE));
     }
 
     /**
@@ -70,16 +93,26 @@ public final class TargetTables {
      * @throws TableStop if it is not there, or cannot take the source's rows faithfully
      */
     public TargetTable get(TableName name) {
+        return assumed.containsKey(name) ? assumed.get(name) : cached(name).table();
+    }
+
+    /** Present if the rows of this name go into a merged table. */
+    public Optional<Shard> shard(TableName name) {
+        return cached(name).shard();
+    }
+
+    private Cached cached(TableName name) {
         Cached cached = cache.get(name);
         if (cached == null || cached.version() != tables.version(name)) {
             if (cache.size() > sweepAbove) {
                 cache.keySet().removeIf(dropped -> !tables.owns(dropped));
                 sweepAbove = 2 * cache.size();
             }
-            cached = new Cached(name, load(name), tables.version(name));
+            Optional<Shard> shard = router.isShard(name) ? Optional.of(shards.get(name)) : Optional.empty();
+            cached = new Cached(name, shard.map(Shard::table).orElseGet(() -> load(name)), shard, tables.version(name));
             cache.put(name, cached);
         }
-        return cached.table();
+        return cached;
     }
 
     /** Whether someone has changed the columns of a table on the target, so that they are not those of the schema history. */
@@ -94,27 +127,46 @@ public final class TargetTables {
 
     /** The target table for the rows of a source table. Stops the task if their columns differ. */
     public TargetTable forRowsOf(Table schema) {
+        return cachedFor(schema).table();
+    }
+
+    /** The name under which the task keeps a source table's state. */
+    public TableName nameOf(Table schema) {
+        return cachedFor(schema).name();
+    }
+
+    /** Like {@link #shard}, by a source table's schema. */
+    public Optional<Shard> shardOf(Table schema) {
+        return router.rules().merges().isEmpty()
+                ? Optional.empty()
+                : cachedFor(schema).shard();
+    }
+
+    private Cached cachedFor(Table schema) {
         if (generation != tables.generation()) {
             generation = tables.generation();
             bySchema.values().removeIf(known -> known.version() != tables.version(known.name()));
         }
         Cached known = bySchema.get(schema);
         if (known != null) {
-            return known.table();
+            return known;
         }
         TableName name = router.onTarget(schema.name());
-        TargetTable table = get(name);
-        TargetLimits.columnDifference(schema, table.original()).ifPresent(difference -> {
-            throw new TableStop(StopCode.TABLE_DIFFERS, name, difference);
-        });
-        bySchema.put(schema, new Cached(name, table, tables.version(name)));
-        return table;
+        Cached found = cached(name);
+        // A shard's schema and its columns in the merged table come from one record.
+        if (found.shard().isEmpty()) {
+            TargetLimits.columnDifference(schema, found.table().original()).ifPresent(difference -> {
+                throw new TableStop(StopCode.TABLE_DIFFERS, name, difference);
+            });
+        }
+        bySchema.put(schema, found);
+        return found;
     }
 
     /** Whether a definition that {@link #get} returned is still valid. */
     public boolean isCurrent(TargetTable table) {
         TableName name = router.normal(table.name());
-        return new Cached(name, table, tables.version(name)).equals(cache.get(name));
+        return new Cached(name, table, Optional.empty(), tables.version(name)).equals(cache.get(name));
     }
 
     /** The source's table, as the target's table and its mapping show it. */
@@ -164,8 +216,8 @@ public final class TargetTables {
                 (original, onTarget) -> ValueConversions.conversion(dialect, target, name, original, onTarget),
                 cascadeRole(name, definition),
                 !source.isSameKind(target),
-                tables.state(name).lacksRows() && tables.state(name).takesRows(),
-                tables.coverage().ignoredFor(name));
+                Arrival.of(name, tables),
+                Sharing.NONE);
     }
 
     private TargetTable.CascadeRole cascadeRole(TableName name, Table definition) {

@@ -6,6 +6,7 @@ import java.util.Set;
 /** One binlog event: its header and body, without a checksum. The bytes are part of an array that may be reused. */
 public record Event(byte[] data, int start, int length) {
     static final int HEADER = 19;
+    static final int TYPE_OFFSET = 4;
 
     static final int QUERY = 2;
     static final int ROTATE = 4;
@@ -54,7 +55,7 @@ public record Event(byte[] data, int start, int length) {
     }
 
     int type() {
-        return data[start + 4] & 0xFF;
+        return data[start + TYPE_OFFSET] & 0xFF;
     }
 
     long serverId() {

@@ -1,5 +1,6 @@
 package io.tidewire.replicator.mysql.source.binlog;
 
+import io.tidewire.replicator.model.change.LeftOut;
 import io.tidewire.replicator.model.change.SourceStatement;
 import io.tidewire.replicator.model.change.Transaction;
 import io.tidewire.replicator.model.schema.Table;
@@ -47,7 +48,8 @@ final class EventGroup {
         Optional<TableName> selected = names.selected(event);
         selectedById.put(TableMap.tableId(event), selected);
         if (selected.isPresent()) {
-            rows.add(event.data(), event.start(), event.length());
+            Event kept = names.keptMap(event);
+            rows.add(kept.data(), kept.start(), kept.length());
         }
     }
 
@@ -59,7 +61,7 @@ final class EventGroup {
             }
         } else if (table.isPresent()) {
             tables.add(table.get());
-            Event kept = names.shorten(event);
+            Event kept = names.keptRows(event);
             rows.add(kept.data(), kept.start(), kept.length());
         }
     }
@@ -74,6 +76,7 @@ final class EventGroup {
         } else if (rows.size() > 0 && statement.changesSelection()) {
             throw Bytes.malformed("DDL after rows in one transaction");
         } else if (!withoutEffect) {
+            LeftOut.requireStillDropped(statement);
             statements.add(statement);
         }
     }

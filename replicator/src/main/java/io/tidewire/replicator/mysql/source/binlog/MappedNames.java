@@ -1,5 +1,8 @@
 package io.tidewire.replicator.mysql.source.binlog;
 
+import static java.util.Objects.requireNonNull;
+
+import io.tidewire.replicator.model.rules.Filters;
 import io.tidewire.replicator.model.rules.Router;
 import io.tidewire.replicator.model.schema.TableName;
 import java.util.HashMap;
@@ -14,11 +17,20 @@ final class MappedNames {
     private static final class Known {
         final Event map;
         final Optional<TableName> selected;
+        final @Nullable ColumnRemoval removal;
         int @Nullable [] extents;
 
-        Known(Event map, Optional<TableName> selected) {
+        Known(Event map, Optional<TableName> selected, Filters filters) {
             this.map = map;
             this.selected = selected;
+            removal = selected.map(filters::droppedFrom)
+                    .filter(dropped -> !dropped.isEmpty())
+                    .map(dropped -> new ColumnRemoval(map, dropped))
+                    .orElse(null);
+        }
+
+        Event keptMap() {
+            return removal == null ? map : removal.map();
         }
     }
 
@@ -34,24 +46,40 @@ final class MappedNames {
     Optional<TableName> selected(Event map) {
         Known known = byId.get(TableMap.tableId(map));
         if (known == null || !known.map.hasBodyOf(map)) {
-            if (byId.size() == MOST) {
-                byId.clear();
-            }
+
             known = new Known(
-                    map.copy(), Optional.of(router.normal(TableMap.name(map))).filter(router.selection()::has));
+                    map.copy(),
+                    Optional.of(router.normal(TableMap.name(map))).filter(router.selection()::has),
+                    router.filters());
             byId.put(TableMap.tableId(map), known);
         }
         return known.selected;
     }
 
-    /** A row event without its {@link UnchangedValues}, where that is worth it. It is valid until the next call. */
-    Event shorten(Event rows) {
-        Known known = UnchangedValues.mayShorten(rows) ? byId.get(TableMap.tableId(rows)) : null;
-        if (known == null) {
+    /** A table map that {@link #selected} has just seen, without the dropped columns. */
+    Event keptMap(Event map) {
+        return requireNonNull(byId.get(TableMap.tableId(map))).keptMap();
+    }
+
+    /**
+     * A row event without the dropped columns, and without its {@link UnchangedValues} where that is worth it. It is valid until
+     * the next call.
+     */
+    Event keptRows(Event event) {
+        Known known = requireNonNull(byId.get(TableMap.tableId(event)));
+        Event rows = known.removal == null ? event : known.removal.rows(event);
+        if (!UnchangedValues.mayShorten(rows)) {
             return rows;
         } else if (known.extents == null) {
-            known.extents = UnchangedValues.extents(known.map);
+            known.extents = UnchangedValues.extents(known.keptMap());
         }
         return unchanged.shorten(rows, known.extents);
+    }
+
+    /** Call it between transactions, when no row event can still need its table map. */
+    void trim() {
+        if (byId.size() > MOST) {
+            byId.clear();
+        }
     }
 }

@@ -13,6 +13,8 @@ import io.tidewire.replicator.model.schema.Collations;
 import io.tidewire.replicator.model.schema.Table;
 import io.tidewire.replicator.model.schema.TableName;
 import io.tidewire.replicator.mysql.flavor.Flavor;
+import io.tidewire.replicator.mysql.source.filter.RowFilter;
+import io.tidewire.replicator.mysql.source.filter.TextTests;
 import io.tidewire.replicator.stop.StopCode;
 import io.tidewire.replicator.support.EventBuffer;
 import java.util.EnumSet;
@@ -41,6 +43,8 @@ public final class RowDecoder implements ChangeSource.Decoder {
         @Nullable
         RowImages images;
 
+        Optional<RowFilter> filter = Optional.empty();
+
         Mapped(Event event) {
             this.event = event;
             name = TableMap.name(event);
@@ -67,6 +71,7 @@ public final class RowDecoder implements ChangeSource.Decoder {
                             router.onTarget(name),
                             problem + " The source may have run a DDL that it did not log.");
                 });
+                filter = RowFilter.of(router, table, texts);
                 images = new RowImages(table, router.onTarget(name), map.types());
             }
             return images;
@@ -77,6 +82,7 @@ public final class RowDecoder implements ChangeSource.Decoder {
     private final Collations collations;
     private final Router router;
     private final SchemaHistory schemas;
+    private final TextTests texts;
 
     /** By table id. Each statement logs its maps again, mostly unchanged. */
     private final Map<Long, Mapped> maps = new HashMap<>();
@@ -84,7 +90,8 @@ public final class RowDecoder implements ChangeSource.Decoder {
     private long statement;
     private Optional<Recopy> obstacle = Optional.empty();
 
-    public RowDecoder(Flavor flavor, Collations collations, Router router, SchemaHistory schemas) {
+    public RowDecoder(Flavor flavor, Collations collations, Router router, SchemaHistory schemas, TextTests texts) {
+        this.texts = texts;
         this.flavor = flavor;
         this.collations = collations;
         this.router = router;
@@ -114,7 +121,21 @@ public final class RowDecoder implements ChangeSource.Decoder {
                 maps.put(id, new Mapped(event.copy()));
             }
         } else if (requireNonNull(known).wanted.contains(RowsEvent.kind(event))) {
-            obstacle = RowsEvent.read(event, flavor, known.images(), statement, out);
+            RowImages images = known.images();
+            RowFilter filter = known.filter.orElse(null);
+            RowsEvent.read(
+                            event,
+                            flavor,
+                            images,
+                            statement,
+                            filter == null
+                                    ? out
+                                    : change -> filter.apply(change, out).ifPresent(this::giveUp))
+                    .ifPresent(this::giveUp);
         }
+    }
+
+    private void giveUp(Recopy recopy) {
+        obstacle = Optional.of(recopy);
     }
 }

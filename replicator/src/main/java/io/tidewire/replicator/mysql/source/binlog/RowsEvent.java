@@ -32,7 +32,7 @@ final class RowsEvent {
     /** From 9.6, MySQL cascades above the storage engine, and logs the children's rows too. */
     private static final int CASCADES_LOGGED = 16;
 
-    private static final int PARTIAL_UPDATE = 39;
+    static final int PARTIAL_UPDATE = 39;
     private static final int FIRST_COMPRESSED = 166;
 
     /** The types of write event. Update and delete follow each. */
@@ -57,6 +57,13 @@ final class RowsEvent {
             }
         }
         return type == PARTIAL_UPDATE ? WRITE_V2 : 0;
+    }
+
+    /** The type of the same event without compression. */
+    static int plainType(int type) {
+        return type < FIRST_COMPRESSED
+                ? type
+                : type - firstOfItsVersion(type) + (type < COMPRESSED_WRITE_V2 ? WRITE_V1 : WRITE_V2);
     }
 
     /** Whether this is the empty event, with no table, with which a server may end a statement. */

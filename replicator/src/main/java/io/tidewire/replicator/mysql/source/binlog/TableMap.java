@@ -21,7 +21,7 @@ final class TableMap {
     private static final int SIGNEDNESS = 1;
     private static final int DEFAULT_CHARSET = 2;
     private static final int COLUMN_CHARSET = 3;
-    private static final int COLUMN_NAME = 4;
+    static final int COLUMN_NAME = 4;
 
     private final List<LoggedType> types = new ArrayList<>();
     private final BitSet nullable;
@@ -50,13 +50,22 @@ final class TableMap {
         return readName(event.body());
     }
 
-    private static TableName readName(Bytes body) {
+    static TableName readName(Bytes body) {
         body.skip(8);
         String database = body.utf8(body.u8());
         body.skip(1);
         String table = body.utf8(body.u8());
         body.skip(1);
         return new TableName(database, table);
+    }
+
+    /** None unless the source has binlog_row_metadata=FULL. */
+    List<String> columnNames() {
+        List<String> names = new ArrayList<>();
+        for (Bytes in = field(COLUMN_NAME); in.remaining() > 0; ) {
+            names.add(in.utf8(in.packed()));
+        }
+        return names;
     }
 
     List<LoggedType> types() {
@@ -71,7 +80,7 @@ final class TableMap {
             return Optional.of("the binlog's table map has " + (types.size() - hidden)
                     + " columns, but the task knows of " + columns.size() + ".");
         }
-        Bytes names = field(COLUMN_NAME);
+        List<String> names = columnNames();
         Bytes signs = field(SIGNEDNESS);
         List<String> charsets = charsets(source, collations);
         boolean outerJoined =
@@ -87,7 +96,7 @@ final class TableMap {
             if (nullable.get(i) != column.nullable() && !column.generated() && !outerJoined) {
                 return differs(column, nullable.get(i) ? "NULL" : "NOT NULL", column.nullable() ? "NULL" : "NOT NULL");
             }
-            String name = names.remaining() > 0 ? names.utf8(names.packed()) : column.name();
+            String name = i < names.size() ? names.get(i) : column.name();
             if (!name.equalsIgnoreCase(column.name())) {
                 return differs(column, "named " + name, "named " + column.name());
             }

@@ -117,6 +117,7 @@ final class TransactionAssembler {
         if (open != null) {
             throw Bytes.malformed("a transaction that starts inside another");
         }
+        names.trim();
         open = new EventGroup(server, stream.file(), stream.offset() - event.size(), gtid);
         return open;
     }

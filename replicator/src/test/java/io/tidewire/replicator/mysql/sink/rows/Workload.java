@@ -7,6 +7,8 @@ import io.tidewire.replicator.model.schema.Column;
 import io.tidewire.replicator.model.schema.TableName;
 import io.tidewire.replicator.model.schema.TestTables;
 import io.tidewire.replicator.mysql.sink.mapping.TableMapping;
+import io.tidewire.replicator.mysql.sink.table.Arrival;
+import io.tidewire.replicator.mysql.sink.table.Sharing;
 import io.tidewire.replicator.mysql.sink.table.TargetTable;
 import java.util.ArrayList;
 import java.util.BitSet;
@@ -14,7 +16,6 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 import java.util.Random;
-import java.util.Set;
 import java.util.function.IntPredicate;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -55,8 +56,8 @@ final class Workload {
                     (source, target) -> null,
                     role,
                     false,
-                    false,
-                    Set.of());
+                    Arrival.PLAIN,
+                    Sharing.NONE);
         }
     }
 
