@@ -15,7 +15,8 @@ public record Certificates(Path certificate, Path key, Path store) {
 
     private static Certificates make(String name, String subject) {
         try {
-            Path folder = Files.createTempDirectory(Path.of("target").toAbsolutePath(), "tls-");
+            Path folder = Files.createTempDirectory(
+                    Files.createDirectories(Path.of("target")).toAbsolutePath(), "tls-");
             Path store = folder.resolve("store.p12");
             Programs.run(new ProcessBuilder(
                     Path.of(System.getProperty("java.home"), "bin", "keytool").toString(),
