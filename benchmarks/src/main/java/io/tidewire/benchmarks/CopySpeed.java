@@ -1,5 +1,6 @@
 package io.tidewire.benchmarks;
 
+import io.tidewire.testkit.Dm;
 import io.tidewire.testkit.JavaProcess;
 import io.tidewire.testkit.Programs;
 import io.tidewire.testkit.Server;

@@ -27,6 +27,7 @@ import picocli.CommandLine;
             StatusCommand.class,
             VerifyCommand.class,
             AccountsCommand.class,
+            ImportDmCommand.class,
             RehearsalCommand.class,
             SwitchCommand.class,
             CutoverCommand.class,

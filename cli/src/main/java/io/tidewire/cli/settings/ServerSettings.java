@@ -55,7 +55,7 @@ public record ServerSettings(
         return server.withPassword(password).withTls(tls);
     }
 
-    private static String readPassword(Path file) {
+    public static String readPassword(Path file) {
         try (InputStream in = Files.newInputStream(file)) {
             byte[] bytes = in.readNBytes(MAX_PASSWORD_FILE_BYTES + 1);
             List<String> lines = new String(bytes, UTF_8)

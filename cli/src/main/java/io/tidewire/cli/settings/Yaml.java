@@ -21,7 +21,7 @@ import org.snakeyaml.engine.v2.exceptions.YamlEngineException;
 import org.snakeyaml.engine.v2.nodes.Node;
 
 /** Reads a settings file into YAML nodes with line numbers. No message quotes the file, as it may hold passwords. */
-final class Yaml {
+public final class Yaml {
     private static final int MAX_BYTES = 1 << 20;
     private static final int MAX_DEPTH = 20;
 
@@ -29,7 +29,7 @@ final class Yaml {
 
     /** Empty if the file has only comments. */
     @SuppressWarnings("UnusedException") // the parser's message quotes the line
-    static Optional<Node> read(Path file) {
+    public static Optional<Node> read(Path file) {
         String text = text(file);
         LoadSettings settings =
                 LoadSettings.builder().setMaxAliasesForCollections(1_000).build();
