@@ -1,6 +1,5 @@
 package io.tidewire.benchmarks;
 
-import io.tidewire.testkit.JavaProcess;
 import io.tidewire.testkit.Server;
 import java.util.List;
 import java.util.Locale;
@@ -46,16 +45,7 @@ final class ReplicatorMemory {
     private static void step(Server source, Server target, String title, String sql) throws Exception {
         source.execute("USE bench", sql);
         long started = System.nanoTime();
-        long peak = 0;
-        try (JavaProcess process = Rig.replicate(source, target.url(), List.of("-Xmx256m"), "--until-caught-up")) {
-            while (process.alive()) {
-                peak = Math.max(peak, Benchmarks.peakMegabytes(process));
-                Thread.sleep(50);
-            }
-            if (process.waitFor() != 0) {
-                throw new IllegalStateException("the replicator has failed: " + process.err());
-            }
-        }
+        long peak = Rig.peakMegabytes(Rig.replicate(source, target.url(), List.of("-Xmx256m"), "--until-caught-up"));
         double seconds = (System.nanoTime() - started) / 1e9;
         Rig.requireEqual(source, target, "Tidewire");
         Benchmarks.print("| %s | %.1f | %d MB |", title, seconds, peak);

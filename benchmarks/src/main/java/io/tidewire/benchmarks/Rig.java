@@ -90,6 +90,28 @@ final class Rig {
         }
     }
 
+    /** Waits until a replicator has caught up, and returns the most memory that it has had. */
+    static long peakMegabytes(JavaProcess replicator) throws InterruptedException {
+        long peak = 0;
+        try (replicator) {
+            while (replicator.alive()) {
+                peak = Math.max(peak, Benchmarks.peakMegabytes(replicator));
+                Thread.sleep(50);
+            }
+            if (replicator.waitFor() != 0) {
+                throw new IllegalStateException("the replicator has failed: " + replicator.err());
+            }
+        }
+        return peak;
+    }
+
+    /** The file and the offset. */
+    static List<String> binlogEnd(Server source) {
+        return source.rows("SHOW BINARY LOGS").stream()
+                .reduce((earlier, later) -> later)
+                .orElseThrow();
+    }
+
     static void requireEqual(Server source, Server target, String who) {
         differingTable(source, target).ifPresent(table -> {
             throw new IllegalStateException(who + " has left other rows in " + table);

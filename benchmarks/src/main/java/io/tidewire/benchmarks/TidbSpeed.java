@@ -1,5 +1,6 @@
 package io.tidewire.benchmarks;
 
+import io.tidewire.testkit.Dm;
 import io.tidewire.testkit.Server;
 import io.tidewire.testkit.ServerKind;
 import io.tidewire.testkit.Servers;
@@ -39,9 +40,7 @@ final class TidbSpeed {
             for (Server target : targets) {
                 Rig.catchUp(source, target.url());
             }
-            List<String> start = source.rows("SHOW BINARY LOGS").stream()
-                    .reduce((earlier, later) -> later)
-                    .orElseThrow();
+            List<String> start = Rig.binlogEnd(source);
             workload.run(source);
             source.execute("CREATE TABLE bench.finish (n INT)");
             double our = Rig.seconds(() -> Rig.catchUp(source, targets.get(0).url()));

@@ -96,16 +96,26 @@ class AccountsTest {
     }
 
     @Test
-void aGrantOnAShardNeverReachesTheOtherShards() throws Exception {
- try (Server source = Servers.start(ServerKind.MARIADB, "UTC")) {
-  source.execute("CREATE DATABASE shop_1", "CREATE TABLE shop_1.orders (a INT)", "CREATE USER one", "GRANT SELECT ON shop_1.orders TO one", "CREATE USER two", "GRANT SELECT ON shop_1.* TO two");
-  assertThat(Tidewire.run(List.of("accounts", "--source", source.url(), "--merge", "shop_*.orders=shop.orders")).out())
-    .contains("NOT CARRIED for `one`@`%`: The grants on `shop_1`.`orders`", "NOT CARRIED for `two`@`%`: The grants on the shards in `shop_1`")
-    .doesNotContain("GRANT SELECT ON `shop`", "GRANT SELECT ON `shop_1`.`orders`");
- }
-}
+    void aGrantOnAShardNeverReachesTheOtherShards() throws Exception {
+        try (Server source = Servers.start(ServerKind.MARIADB, "UTC")) {
+            source.execute(
+                    "CREATE DATABASE shop_1",
+                    "CREATE TABLE shop_1.orders (a INT)",
+                    "CREATE USER one",
+                    "GRANT SELECT ON shop_1.orders TO one",
+                    "CREATE USER two",
+                    "GRANT SELECT ON shop_1.* TO two");
+            assertThat(Tidewire.run(List.of(
+                                    "accounts", "--source", source.url(), "--merge", "shop_*.orders=shop.orders"))
+                            .out())
+                    .contains(
+                            "NOT CARRIED for `one`@`%`: The grants on `shop_1`.`orders`",
+                            "NOT CARRIED for `two`@`%`: The grants on the shards in `shop_1`")
+                    .doesNotContain("GRANT SELECT ON `shop`", "GRANT SELECT ON `shop_1`.`orders`");
+        }
+    }
 
-@Test
+    @Test
     void aPartialRevokeNeverBecomesAWiderGrant() throws Exception {
         Route.MYSQL_TO_MYSQL.orSkip();
         try (Server source = Servers.start(ServerKind.MYSQL, "UTC", "--loose-partial-revokes=ON")) {
