@@ -224,11 +224,28 @@ class MergeTest {
 
     @ParameterizedTest
     @MethodSource("routes")
+    void anExpressionIsTheSameInACopiedShardAndAnAlteredOne(Route route) throws Exception {
+        try (Task task = copied(route, true)) {
+            IntStream.rangeClosed(1, 3)
+                    .forEach(n -> task.onSource(
+                            "ALTER TABLE s_%d ADD g INT AS (a * 2 + 1);\nALTER TABLE s_%1$d ADD KEY by_g (g);"
+                                    .formatted(n)));
+            task.catchUp();
+            task.onSource("CREATE TABLE s_4 LIKE s_1;\nINSERT INTO s_4 (a) VALUES (4);");
+            task.catchUp();
+            task.onSource("DROP TABLE s_1, s_2, s_3;");
+            task.catchUp();
+            assertUnion(task, true);
+        }
+    }
+
+    @ParameterizedTest
+    @MethodSource("routes")
     void shardsThatCannotBeReconciledStopWithBothDefinitions(Route route) throws Exception {
         try (Task task = copied(route, true)) {
-            task.onSource("ALTER TABLE s_2 MODIFY a VARCHAR(20);");
-            assertStops(task, StopCode.SHARDS_DIFFER, "@.s_2 is (", "`a` varchar(20)", "@.s_1 is (", "`a` int");
-            task.onSource("ALTER TABLE s_1 MODIFY a VARCHAR(20);\nALTER TABLE s_3 MODIFY a VARCHAR(20);");
+            task.onSource("ALTER TABLE s_1 MODIFY a VARCHAR(20);");
+            assertStops(task, StopCode.SHARDS_DIFFER, "@.s_1 is (", "`a` varchar(20)", "@.s_2 is (", "`a` int");
+            task.onSource("ALTER TABLE s_2 MODIFY a VARCHAR(20);\nALTER TABLE s_3 MODIFY a VARCHAR(20);");
             recopyAll(task);
             task.catchUp();
             assertUnion(task, true);

@@ -119,8 +119,10 @@ public final class Dm implements AutoCloseable {
     }
 
     private void start(String... line) throws IOException {
+        // Workers in one folder would share their dumps.
         processes.add(new ProcessBuilder(line)
-                .directory(folder.toFile())
+                .directory(Files.createDirectory(folder.resolve(line[0] + "-" + processes.size()))
+                        .toFile())
                 .redirectErrorStream(true)
                 .redirectOutput(folder.resolve(line[0] + "-" + processes.size() + ".log")
                         .toFile())

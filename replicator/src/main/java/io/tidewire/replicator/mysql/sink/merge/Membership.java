@@ -274,7 +274,12 @@ final class Membership {
 
     /** {@code unstored} are shards whose new forms are not on record yet. */
     private MergedTable join(TableName merged, MergedTable table, List<Member> unstored) {
-        Function<Form, String> show = form -> Stream.concat(unstored.stream(), stored.membersOf(merged).stream())
+        Function<Form, String> show = form -> Stream.concat(
+                                unstored.stream(),
+                                stored.membersOf(merged).stream()
+                                        .filter(old -> unstored.stream()
+                                                .noneMatch(now -> now.task().equals(old.task())
+                                                        && now.name().equals(old.name()))))
                         .filter(member -> member.role() == Member.Role.SHARD
                                 && member.form().equals(form.digest()))
                         .findFirst()

@@ -4,6 +4,7 @@ import io.tidewire.core.sql.Syntax;
 import io.tidewire.core.sql.Tokens;
 import io.tidewire.replicator.model.schema.Column;
 import io.tidewire.replicator.model.schema.ColumnType;
+import io.tidewire.replicator.model.schema.Expression;
 import io.tidewire.replicator.model.schema.Family;
 import io.tidewire.replicator.model.schema.PrintedTable;
 import java.util.Locale;
@@ -24,7 +25,13 @@ public record ColumnSpec(String sql, Column column) {
     }
 
     boolean holdsValuesOf(ColumnSpec other) {
-        return field().expression().equals(other.field().expression()) && Widening.holds(column, other.column);
+        return Expression.alike(field().expression(), other.field().expression())
+                && Widening.holds(column, other.column);
+    }
+
+    /** An expression has other parentheses in a table that was copied than after an ALTER. */
+    boolean isAlike(ColumnSpec other) {
+        return column.charset().equals(other.column.charset()) && Expression.alike(sql, other.sql);
     }
 
     /** What a row gets that names no value for the column. Empty if that can differ from row to row. */
@@ -32,7 +39,7 @@ public record ColumnSpec(String sql, Column column) {
         PrintedTable.Field field = field();
         String written = field.defaultSql();
         if (column.generated()) {
-            return field.expression();
+            return String.join(" ", Expression.words(field.expression()));
         } else if (column.updatesItself()
                 || column.extra().contains("auto_increment")
                 || column.family() == Family.OPAQUE) {

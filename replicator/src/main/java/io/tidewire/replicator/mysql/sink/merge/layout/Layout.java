@@ -6,6 +6,7 @@ import io.tidewire.core.sql.Syntax;
 import io.tidewire.core.sql.Token;
 import io.tidewire.core.sql.Tokens;
 import io.tidewire.replicator.model.change.SqlEditor;
+import io.tidewire.replicator.model.schema.Expression;
 import io.tidewire.replicator.model.schema.Sql;
 import io.tidewire.replicator.model.schema.Table;
 import io.tidewire.replicator.model.schema.TableName;
@@ -46,7 +47,7 @@ public record Layout(List<Slot> columns, List<Key> keys, String origin, String o
 
         /** The same for two keys that differ only in their names. */
         String signature() {
-            return kind + parts;
+            return kind + Expression.words(parts);
         }
 
         Key named(String other) {

@@ -107,8 +107,11 @@ public final class LayoutJoin {
         Optional<Layout.Slot> present = old.slot(id);
         boolean everywhere = all.size() == forms.size();
         ColumnSpec spec = present.map(Layout.Slot::spec).orElse(all.get(0).spec());
-        if (everywhere && (all.stream().map(Variant::spec).distinct().count() == 1)) {
-            spec = all.get(0).spec();
+        ColumnSpec first = all.get(0).spec();
+        if (everywhere
+                && !spec.isAlike(first)
+                && all.stream().map(Variant::spec).allMatch(first::isAlike)) {
+            spec = first;
         }
         for (Variant variant : all) {
             spec = widened(spec, variant, everywhere, all);
