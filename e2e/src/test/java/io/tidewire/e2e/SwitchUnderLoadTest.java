@@ -17,6 +17,7 @@ import io.tidewire.testkit.Transfers;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.sql.Connection;
+import java.sql.DriverManager;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
@@ -90,6 +91,10 @@ class SwitchUnderLoadTest {
         try (Stage stage = new Stage(kind)) {
             LiveMigration live = stage.live;
             live.execute(stage.source, Transfers.tables());
+            // TiDB takes a direct caching_sha2_password login only over TLS.
+            stage.target.execute(
+                    "CREATE USER direct IDENTIFIED BY '" + LiveMigration.APP_PASSWORD + "'",
+                    "GRANT ALL ON bank.* TO direct");
             JavaProcess replicator = live.follow();
             int[] ports = {live.addProxy(), live.addProxy()};
             Transfers transfers = new Transfers();
@@ -102,12 +107,13 @@ class SwitchUnderLoadTest {
                         .forEach(pool -> transfers.add(pool::getConnection, 4, RATE * 17 / 80));
                 switchUnderLoad(stage, transfers, ports, 0);
                 assertThat(replicator.waitFor()).isEqualTo(2);
-                assertThatThrownBy(() -> write(live, stage.source)).hasMessageMatching(".*(read.only|locked).*");
+                assertThatThrownBy(() -> write(live, stage.source, "app")).hasMessageMatching(".*(read.only|locked).*");
 
                 // Sessions that have logged in to the target go back too.
                 plain.getHikariPoolMXBean().softEvictConnections();
                 switchUnderLoad(stage, transfers, ports, 1, "--back");
-                assertThatThrownBy(() -> write(live, stage.target)).hasMessageMatching(".*(read.only|locked).*");
+                assertThatThrownBy(() -> write(live, stage.target, "direct"))
+                        .hasMessageMatching(".*(read.only|locked).*");
                 live.follow();
                 switchUnderLoad(stage, transfers, ports, 2);
                 stage.assertSwitches("--back");
@@ -148,8 +154,9 @@ class SwitchUnderLoadTest {
         }
     }
 
-    private static void write(LiveMigration live, Server server) throws SQLException {
-        try (Connection direct = live.connect(server.port(), "")) {
+    private static void write(LiveMigration live, Server server, String user) throws SQLException {
+        try (Connection direct =
+                DriverManager.getConnection(live.jdbcUrl(server.port(), "").replace("user=app", "user=" + user))) {
             direct.createStatement().execute("UPDATE account SET balance = balance + 1 WHERE id = 1");
         }
     }
