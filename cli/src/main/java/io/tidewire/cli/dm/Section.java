@@ -182,11 +182,11 @@ final class Section {
     boolean has(String key) {
         NodeTuple entry = entries.get(key);
         Node node = entry == null ? null : entry.getValueNode();
-        return node instanceof ScalarNode scalar
+        return (node instanceof ScalarNode scalar
                         && !isNull(scalar)
-                        && !scalar.getValue().isEmpty()
-                || node instanceof SequenceNode list && !list.getValue().isEmpty()
-                || node instanceof MappingNode mapping && !mapping.getValue().isEmpty();
+                        && !scalar.getValue().isEmpty())
+                || (node instanceof SequenceNode list && !list.getValue().isEmpty())
+                || (node instanceof MappingNode mapping && !mapping.getValue().isEmpty());
     }
 
     /** Counts a key as read, for a caller that reports it, and returns its place. */
