@@ -30,6 +30,7 @@
 
   <properties>
     <forkCount>3</forkCount>
+    <kafka.version>4.2.2</kafka.version>
     <maven.compiler.release>17</maven.compiler.release>
     <test.timeout>5 m</test.timeout>
     <test.leaks>disabled</test.leaks>

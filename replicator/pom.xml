@@ -34,6 +34,11 @@
       <artifactId>slf4j-api</artifactId>
     </dependency>
     <dependency>
+      <groupId>org.apache.kafka</groupId>
+      <artifactId>kafka-clients</artifactId>
+      <version>${kafka.version}</version>
+    </dependency>
+    <dependency>
       <groupId>io.tidewire</groupId>
       <artifactId>tidewire-testkit</artifactId>
       <version>${project.version}</version>

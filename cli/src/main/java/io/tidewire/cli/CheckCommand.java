@@ -1,14 +1,18 @@
 package io.tidewire.cli;
 
 import io.tidewire.cli.settings.Bindings;
+import io.tidewire.cli.settings.KafkaBindings;
 import io.tidewire.cli.settings.Settings;
 import io.tidewire.cli.settings.Values;
+import io.tidewire.replicator.kafka.target.KafkaTarget;
 import io.tidewire.replicator.migration.Report;
 import io.tidewire.replicator.migration.check.Check;
 import io.tidewire.replicator.migration.check.CheckReport;
+import io.tidewire.replicator.migration.check.KafkaCheck;
 import io.tidewire.replicator.migration.findings.FindingText;
 import io.tidewire.replicator.model.task.Finding;
 import java.util.List;
+import java.util.Optional;
 import picocli.CommandLine.Command;
 
 @Command(
@@ -26,18 +30,28 @@ final class CheckCommand implements Subcommand {
 
     @Override
     public int run(Values values) {
-        CheckReport checked = Check.run(
-                Settings.SOURCE.bind(values),
-                Settings.TARGET.bind(values),
-                Bindings.selection(values),
-                Bindings.rules(values),
-                values.get(Settings.TASK),
-                values.find(Settings.START_AT).isEmpty(),
-                Bindings.limits(values));
+        Optional<KafkaTarget> kafka = KafkaBindings.target(values);
+        CheckReport checked = kafka.isPresent()
+                ? KafkaCheck.run(
+                        Settings.SOURCE.bind(values),
+                        kafka.get(),
+                        Bindings.selection(values),
+                        Bindings.rules(values),
+                        values.get(Settings.TASK),
+                        Bindings.limits(values))
+                : Check.run(
+                        Settings.SOURCE.bind(values),
+                        Settings.TARGET.bind(values),
+                        Bindings.selection(values),
+                        Bindings.rules(values),
+                        values.get(Settings.TASK),
+                        values.find(Settings.START_AT).isEmpty(),
+                        Bindings.limits(values));
         List<Finding> findings = FindingText.accept(checked.all(), values.get(Settings.ACCEPT));
         Report report = Subcommand.report(values);
         report.add(findings, FindingText.lines(findings));
         FindingText.blocking(findings)
+                .filter(any -> kafka.isEmpty())
                 .ifPresent(sentence -> report.add(List.of(), List.of("Before the cut-over: " + sentence)));
         long problems = findings.stream()
                 .filter(finding -> finding.level() == Finding.Level.PROBLEM)

@@ -86,6 +86,8 @@ public final class Logs extends ContextAwareBase implements Configurator {
         context.getLogger("ROOT").setLevel(Level.INFO);
         context.getLogger("ROOT").addAppender(appender);
         context.getLogger("io.netty").setLevel(Level.WARN);
+        context.getLogger("org.apache.kafka")
+                .setLevel(Level.OFF); // Its failures reach us, and its log can quote its settings.
         return ExecutionStatus.DO_NOT_INVOKE_NEXT_IF_ANY;
     }
 }

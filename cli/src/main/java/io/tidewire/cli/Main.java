@@ -63,7 +63,7 @@ public final class Main {
                         : commandLine().execute(arguments));
     }
 
-    static CommandLine commandLine() {
+    public static CommandLine commandLine() {
         return Flags.addTo(new CommandLine(new Main()))
                 .setExpandAtFiles(false)
                 .setParameterExceptionHandler(

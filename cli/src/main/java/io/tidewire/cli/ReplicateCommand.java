@@ -1,6 +1,7 @@
 package io.tidewire.cli;
 
 import io.tidewire.cli.settings.Bindings;
+import io.tidewire.cli.settings.KafkaBindings;
 import io.tidewire.cli.settings.Settings;
 import io.tidewire.cli.settings.Values;
 import io.tidewire.replicator.Replicator;
@@ -24,7 +25,7 @@ final class ReplicateCommand implements Subcommand {
     public int runAll(List<Values> tasks) throws InterruptedException, IOException {
         List<Replicator> replicators = new ArrayList<>();
         for (Values values : tasks) {
-            replicators.add(new Replicator(Bindings.task(values)));
+            replicators.add(new Replicator(Bindings.task(values), KafkaBindings.target(values)));
         }
         return new TaskThreads(replicators).run(tasks.get(0).find(Settings.HTTP).orElse(null));
     }

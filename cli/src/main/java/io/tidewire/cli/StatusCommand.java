@@ -1,7 +1,9 @@
 package io.tidewire.cli;
 
+import io.tidewire.cli.settings.KafkaBindings;
 import io.tidewire.cli.settings.Settings;
 import io.tidewire.cli.settings.Values;
+import io.tidewire.replicator.migration.KafkaTasks;
 import io.tidewire.replicator.migration.TaskStatus;
 import io.tidewire.replicator.migration.findings.FindingText;
 import io.tidewire.replicator.model.task.Phase;
@@ -12,6 +14,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.function.BiConsumer;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 
 @Command(
@@ -30,12 +33,20 @@ final class StatusCommand implements Subcommand {
     public int run(Values values) {
         String task = values.find(Settings.STATUS_TASK).orElse(null);
         boolean json = values.get(Settings.JSON);
-        try (Session session = new Session("target", Settings.TARGET.bind(values))) {
-            for (TaskStatus status : TaskStatus.read(session, task)) {
-                (json ? List.of(Records.print(status)) : lines(status)).forEach(System.out::println);
-            }
+        for (TaskStatus status : read(values, task)) {
+            (json ? List.of(Records.print(status)) : lines(status)).forEach(System.out::println);
         }
         return Main.DONE;
+    }
+
+    private static List<TaskStatus> read(Values values, @Nullable String task) {
+        return KafkaBindings.cluster(values)
+                .map(cluster -> KafkaTasks.status(cluster, task))
+                .orElseGet(() -> {
+                    try (Session session = new Session("target", Settings.TARGET.bind(values))) {
+                        return TaskStatus.read(session, task);
+                    }
+                });
     }
 
     /** The status as text for people. */

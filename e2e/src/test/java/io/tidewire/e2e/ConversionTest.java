@@ -6,12 +6,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.tidewire.e2e.support.Route;
 import io.tidewire.replicator.model.change.SourceDialect;
+import io.tidewire.replicator.model.schema.Addresses;
 import io.tidewire.replicator.model.schema.Sql;
 import io.tidewire.replicator.model.task.ServerUrl;
 import io.tidewire.replicator.mysql.client.Session;
 import io.tidewire.replicator.mysql.client.SourceServer;
 import io.tidewire.replicator.mysql.flavor.ResultRow;
-import io.tidewire.replicator.mysql.sink.mapping.Addresses;
 import java.nio.ByteBuffer;
 import java.util.Random;
 import java.util.stream.IntStream;

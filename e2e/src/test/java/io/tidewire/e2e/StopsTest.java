@@ -74,9 +74,9 @@ class StopsTest {
 
             task.onTarget("DELETE FROM nokey;");
             task.onSource("UPDATE nokey SET n = 3;");
-            String startOver = "DELETE FROM tidewire.progress WHERE task = '" + task.database + "'";
-            assertThatThrownBy(task::catchUp).hasMessageEndingWith(startOver);
-            task.onTarget(startOver);
+            assertThatThrownBy(task::catchUp)
+                    .hasMessageEndingWith("tidewire recopy --task '" + task.database + "' --table '*.*', and restart.");
+            assertThat(task.order("recopy", "--table", "*.*").out()).contains("will copy everything again");
             task.catchUp();
             task.assertEqual();
 

@@ -3,6 +3,7 @@ package io.tidewire.replicator;
 import static java.util.Objects.requireNonNull;
 
 import io.tidewire.replicator.engine.TaskRunner;
+import io.tidewire.replicator.kafka.target.KafkaTarget;
 import io.tidewire.replicator.migration.audit.Auditor;
 import io.tidewire.replicator.migration.check.Check;
 import io.tidewire.replicator.migration.check.CheckReport;
@@ -23,15 +24,17 @@ import io.tidewire.replicator.stop.RetryException;
 import io.tidewire.replicator.stop.StopCode;
 import io.tidewire.replicator.stop.StopException;
 import io.tidewire.replicator.support.Clock;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Runs one task from MySQL or MariaDB into a SQL server. It puts the engine, the source and the sink together. */
+/** Runs one task from MySQL or MariaDB into a SQL server or Kafka. It puts the engine, the source and the sink together. */
 public final class Replicator {
     private static final Logger LOG = LoggerFactory.getLogger(Replicator.class);
 
     private final TaskSpec settings;
+    private final Optional<KafkaTarget> kafka;
     private final Clock clock = Clock.SYSTEM;
     private final TaskMetrics metrics = new TaskMetrics(clock);
     private volatile @Nullable TaskRunner runner;
@@ -44,7 +47,17 @@ public final class Replicator {
     private boolean replicaRecorded;
 
     public Replicator(TaskSpec settings) {
+        this(settings, Optional.empty());
+    }
+
+    /** With {@code kafka}, the settings' target only names the brokers. */
+    public Replicator(TaskSpec settings, Optional<KafkaTarget> kafka) {
         this.settings = settings;
+        this.kafka = kafka;
+    }
+
+    public boolean writesToKafka() {
+        return kafka.isPresent();
     }
 
     public TaskSpec settings() {
@@ -61,6 +74,17 @@ public final class Replicator {
      * @throws StopException if a person has to act, or if a server does not answer at the start
      */
     public Position run() throws InterruptedException {
+        return kafka.isPresent() ? runIntoKafka(kafka.get()) : runIntoDatabase();
+    }
+
+    private Position runIntoKafka(KafkaTarget target) throws InterruptedException {
+        KafkaWiring wiring = new KafkaWiring(settings, target, metrics, clock);
+        TaskRunner started = new TaskRunner(settings, wiring::checkedSource, wiring.destination(), metrics, clock);
+        runner = started;
+        return started.run();
+    }
+
+    private Position runIntoDatabase() throws InterruptedException {
         TaskRunner started = new TaskRunner(
                 settings,
                 this::checkedSource,

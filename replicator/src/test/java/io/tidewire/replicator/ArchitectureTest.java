@@ -43,6 +43,8 @@ class ArchitectureTest {
                 .definedBy(ROOT + ".mysql.source..")
                 .layer("sink")
                 .definedBy(ROOT + ".mysql.sink..")
+                .layer("kafka")
+                .definedBy(ROOT + ".kafka..")
                 .layer("migration")
                 .definedBy(ROOT + ".migration..")
                 .layer("wiring")
@@ -52,6 +54,8 @@ class ArchitectureTest {
                 .whereLayer("model")
                 .mayOnlyAccessLayers("plumbing")
                 .whereLayer("engine")
+                .mayOnlyAccessLayers("plumbing", "model")
+                .whereLayer("kafka")
                 .mayOnlyAccessLayers("plumbing", "model")
                 .whereLayer("flavor")
                 .mayOnlyAccessLayers("plumbing", "model")
@@ -79,6 +83,17 @@ class ArchitectureTest {
                 .should()
                 .dependOnClassesThat()
                 .resideInAnyPackage("java.sql..", "javax.sql..", "com.mysql..")
+                .check(MAIN);
+    }
+
+    @Test
+    void onlyTheKafkaSinkUsesKafkasClasses() {
+        noClasses()
+                .that()
+                .resideOutsideOfPackages(ROOT + ".kafka.client..", ROOT + ".kafka.state..")
+                .should()
+                .dependOnClassesThat()
+                .resideInAPackage("org.apache.kafka..")
                 .check(MAIN);
     }
 

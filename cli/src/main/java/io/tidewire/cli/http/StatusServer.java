@@ -158,7 +158,9 @@ public final class StatusServer implements AutoCloseable {
     }
 
     private static Task task(Replicator replicator, History history) {
-        refreshRehearsal(replicator.settings(), history);
+        if (!replicator.writesToKafka()) {
+            refreshRehearsal(replicator.settings(), history);
+        }
         TaskMetrics metrics = replicator.metrics();
         List<TableCopy> tables = metrics.copy().tables().entrySet().stream()
                 .map(table -> new TableCopy(

@@ -31,9 +31,10 @@ public final class Bindings {
     private Bindings() {}
 
     public static TaskSpec task(Values values) throws IOException {
+        ServerSettings.Url target = values.get(Settings.TARGET.url());
         return new TaskSpec(
                 Settings.SOURCE.bind(values),
-                Settings.TARGET.bind(values),
+                target.kafka().isPresent() ? target.server() : Settings.TARGET.bind(values),
                 values.get(Settings.TASK),
                 selection(values),
                 rules(values),

@@ -91,7 +91,7 @@ public final class Resolver {
                 Layer task = own.over(shared);
                 task.put(Settings.TASK, Optional.of(name));
                 // A password in the task's own URL wins over a password file that all tasks share.
-                for (ServerSettings server : List.of(Settings.SOURCE, Settings.TARGET)) {
+                for (ServerSettings server : List.of(Settings.SOURCE, Settings.TARGET, Settings.SCHEMA_SERVER)) {
                     if (server.hasPasswordInUrl(own) && !own.has(server.passwordFile())) {
                         task.remove(server.passwordFile());
                     }
@@ -114,7 +114,8 @@ public final class Resolver {
 
     /** A password from a flag or a variable wins over the file's, whether that is in a URL or in a password file. */
     private Values merge(Layer overrides, Layer file) {
-        for (ServerSettings server : List.of(Settings.SOURCE, Settings.TARGET, Settings.SERVER)) {
+        for (ServerSettings server :
+                List.of(Settings.SOURCE, Settings.TARGET, Settings.SCHEMA_SERVER, Settings.SERVER)) {
             boolean inVariable = variable(server.passwordVariable()).isPresent();
             if (inVariable || server.hasPasswordInUrl(overrides)) {
                 file.remove(server.passwordFile());

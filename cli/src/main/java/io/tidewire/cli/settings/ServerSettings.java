@@ -2,6 +2,7 @@ package io.tidewire.cli.settings;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.tidewire.replicator.kafka.target.KafkaUrl;
 import io.tidewire.replicator.model.task.ServerUrl;
 import io.tidewire.replicator.model.task.Tls;
 import io.tidewire.replicator.mysql.client.TlsSockets;
@@ -10,6 +11,7 @@ import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Optional;
 
 /** The settings that say how to connect to one server: the source, the target, or the server that deadlock asks. */
 public record ServerSettings(
@@ -20,14 +22,18 @@ public record ServerSettings(
         Setting<Path> ca) {
     private static final int MAX_PASSWORD_FILE_BYTES = 4096;
 
-    /** A URL as it was written. {@code user:@host} has a password, the empty one, and {@code user@host} has none. */
-    public record Url(ServerUrl server, boolean hasPassword) {
+    /** A URL as it was written. {@code user:@host} has a password, the empty one, and {@code user@host} has none. For Kafka, {@code server} has only the brokers. */
+    public record Url(ServerUrl server, boolean hasPassword, Optional<KafkaUrl> kafka) {
         static Url parse(String text) {
-            return new Url(ServerUrl.parse(text), text.matches("(?s)[^:]*://[^:]*:.*@.*"));
+            if (KafkaUrl.isOne(text)) {
+                KafkaUrl kafka = KafkaUrl.parse(text);
+                return new Url(new ServerUrl(kafka.brokers(), "", "", Tls.PREFERRED), false, Optional.of(kafka));
+            }
+            return new Url(ServerUrl.parse(text), text.matches("(?s)[^:]*://[^:]*:.*@.*"), Optional.empty());
         }
 
         Url withoutPassword() {
-            return new Url(server.withPassword(""), false);
+            return new Url(server.withPassword(""), false, kafka);
         }
     }
 
@@ -37,6 +43,10 @@ public record ServerSettings(
 
     /** Returns the URL with its password and TLS. A password file wins over the URL, and the URL over the variable. */
     public ServerUrl bind(Values values) {
+        if (values.get(url).kafka().isPresent()) {
+            throw new UsageException(url.flag()
+                    + " has to be a database here. Kafka can be the target of check, replicate, status and recopy.");
+        }
         ServerUrl server = values.get(url).server();
         if (server.addresses().size() > 1 && !url.key().equals("target")) {
             throw new UsageException(url.flag() + " takes one host. Only --target may name several.");

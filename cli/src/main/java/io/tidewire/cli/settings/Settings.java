@@ -6,6 +6,7 @@ import io.tidewire.cli.settings.ValueType.ListOf;
 import io.tidewire.cli.settings.ValueType.Scalar;
 import io.tidewire.core.io.HostPort;
 import io.tidewire.proxy.settings.Limits;
+import io.tidewire.replicator.kafka.target.Placement;
 import io.tidewire.replicator.model.rules.CollationRule;
 import io.tidewire.replicator.model.rules.Filters;
 import io.tidewire.replicator.model.rules.Ignore;
@@ -18,6 +19,7 @@ import io.tidewire.replicator.model.task.StartingPoint;
 import io.tidewire.replicator.model.task.Writers;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.time.ZoneId;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
@@ -32,6 +34,7 @@ public final class Settings {
     private static final Set<String> SWITCH = Set.of("switch");
     private static final Set<String> DEADLOCK = Set.of("deadlock");
     private static final Set<String> TABLE_COMMANDS = Set.of("check", "replicate", "verify");
+    private static final Set<String> KAFKA_COMMANDS = Set.of("check", "replicate");
     private static final Set<String> NAMING_COMMANDS = Set.of("check", "replicate", "verify", "accounts");
     private static final Set<String> TARGET_COMMANDS = Set.of(
             "check",
@@ -59,7 +62,7 @@ public final class Settings {
             TARGET_COMMANDS,
             "target",
             true,
-            "The server that the rows go to, or several nodes of a TiDB cluster with commas between their hosts",
+            "Where the rows go. It is kafka://host[:port]/topic, or a server, or a TiDB cluster with commas between its hosts",
             "the target's");
 
     static {
@@ -137,6 +140,38 @@ public final class Settings {
             "drop-column",
             Types.COLUMN,
             "Leave a column out: shop.users.ssn. The source needs binlog_row_metadata=FULL.");
+    static final Setting<Path> KAFKA_PROPERTIES = optional(
+            Set.of("check", "replicate", "status", "recopy"),
+            "kafka-properties",
+            Types.FILE,
+            "Give Kafka's clients the properties in this file, such as those for TLS and SASL.");
+    static final Setting<List<Placement.TopicRule>> TOPIC = list(
+            KAFKA_COMMANDS,
+            "topic",
+            Types.TOPIC,
+            "Send these tables to another Kafka topic than the target's: 'shop.*={database}_{table}'.");
+    static final Setting<List<Placement.PartitionRule>> PARTITION_BY = list(
+            KAFKA_COMMANDS,
+            "partition-by",
+            Types.PARTITIONING,
+            "Spread these tables over the topic's partitions by Canal's hash: 'shop.*:$pk$'. Default: partition 0.");
+    static final Setting<Boolean> NO_DATABASE_HASH = bool(
+            KAFKA_COMMANDS,
+            "no-database-hash",
+            "Leave the database's name out of that hash, as canal.mq.database.hash=false does.");
+    static final Setting<ZoneId> TIMESTAMP_ZONE = optional(
+            KAFKA_COMMANDS,
+            "timestamp-zone",
+            Types.ZONE,
+            "Print TIMESTAMP values for Kafka in this zone. Default: UTC.");
+    static final Setting<Boolean> NO_DDL_MESSAGES =
+            bool(KAFKA_COMMANDS, "no-ddl-messages", "Send only rows to Kafka, as Flink's reader needs.");
+    static final ServerSettings SCHEMA_SERVER = server(
+            KAFKA_COMMANDS,
+            "schema-server",
+            false,
+            "For Kafka from a source without binlog_row_metadata=FULL, a spare server on which to try each DDL",
+            "that server's");
     public static final Setting<List<String>> ACCEPT = list(
             Set.of("check", "rehearsal", "switch", "cutover"),
             "accept",
@@ -210,7 +245,10 @@ public final class Settings {
     public static final Setting<Boolean> RESET =
             bool(Set.of("rehearsal"), "reset", "Forget what has been mirrored so far, as after a cure.");
     public static final Setting<List<TableName>> TABLE = required(
-            Set.of("recopy"), "table", new ListOf<>(Types.TABLE), "A table to copy again, by its name on the source.");
+            Set.of("recopy"),
+            "table",
+            new ListOf<>(Types.TABLE),
+            "A table to copy again, by its name on the source. '*.*' forgets the checkpoint and copies everything.");
     public static final Setting<List<String>> SQL =
             required(Set.of("replace-ddl"), "sql", new ListOf<>(Types.text("DDL")), "One statement for the target.");
 

@@ -2,6 +2,7 @@ package io.tidewire.cli.settings;
 
 import io.tidewire.cli.settings.ValueType.Scalar;
 import io.tidewire.core.io.HostPort;
+import io.tidewire.replicator.kafka.target.Placement;
 import io.tidewire.replicator.model.rules.CollationRule;
 import io.tidewire.replicator.model.rules.Filters;
 import io.tidewire.replicator.model.rules.Ignore;
@@ -15,7 +16,9 @@ import io.tidewire.replicator.model.task.Tls;
 import io.tidewire.replicator.model.task.Writers;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
+import java.time.DateTimeException;
 import java.time.Duration;
+import java.time.ZoneId;
 import java.time.temporal.ChronoUnit;
 import java.util.Locale;
 import java.util.Map;
@@ -54,6 +57,11 @@ final class Types {
             new Scalar<>("GLOB:CONDITION", Filters.Where.class, Filters.Where::parse);
     static final Scalar<Filters.DroppedColumn> COLUMN =
             new Scalar<>("GLOB.COLUMN", Filters.DroppedColumn.class, Filters.DroppedColumn::parse);
+    static final Scalar<Placement.TopicRule> TOPIC =
+            new Scalar<>("GLOB=TOPIC", Placement.TopicRule.class, Placement.TopicRule::parse);
+    static final Scalar<Placement.PartitionRule> PARTITIONING =
+            new Scalar<>("GLOB[:COLUMNS]", Placement.PartitionRule.class, Placement.PartitionRule::parse);
+    static final Scalar<ZoneId> ZONE = new Scalar<>("ZONE", ZoneId.class, Types::zone);
     static final Scalar<TableName> TABLE = new Scalar<>("DATABASE.TABLE", TableName.class, Types::table);
     static final Scalar<LogFormat> LOG_FORMAT = new Scalar<>("FORMAT", LogFormat.class, LogFormat::parse);
 
@@ -110,6 +118,19 @@ final class Types {
         Matcher form = TIME_FORM.matcher(text.strip().toLowerCase(Locale.ROOT));
         require(form.matches(), "a time is up to six digits and a unit, such as 500ms, 30s, 5m or 1h");
         return Duration.of(Long.parseLong(form.group(1)), TIME_UNITS.get(form.group(2)));
+    }
+
+    private static ZoneId zone(String text) {
+        String name = ZoneId.getAvailableZoneIds().stream()
+                .filter(text.strip()::equalsIgnoreCase)
+                .findFirst()
+                .orElse(text.strip());
+        try {
+            return ZoneId.of(name.replaceFirst("^([-+])(\\d:)", "$10$2"));
+        } catch (DateTimeException e) {
+            throw new IllegalArgumentException(
+                    "a zone is a name such as Asia/Shanghai, or an offset such as +08:00", e);
+        }
     }
 
     private static Path path(String text, String label) {

@@ -143,7 +143,7 @@ public final class MemorySink implements Destination, Destination.Lease, Sink, L
 
     @Override
     public SourceReader.Options readOptions() {
-        return new SourceReader.Options(1, true, true);
+        return new SourceReader.Options(1, true, true, false);
     }
 
     @Override

@@ -1,5 +1,7 @@
 package io.tidewire.replicator.engine;
 
+import static java.util.stream.Collectors.counting;
+
 import io.tidewire.core.sql.StatementKind;
 import io.tidewire.replicator.engine.table.CopyRequests;
 import io.tidewire.replicator.engine.table.SchemaTracker;
@@ -246,6 +248,7 @@ final class SerialApplier {
                 };
                 Optional<Obstacle> found = Optional.empty();
                 for (int i = 0; i < batch.size() && found.isEmpty(); i++) {
+                    writer.begin(batch.get(i));
                     found = forEachChange(batch.get(i), inParts ? parts.inParts(writer, counting) : counting);
                 }
                 found = found.or(writer::finish);

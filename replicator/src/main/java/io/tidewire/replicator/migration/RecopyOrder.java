@@ -13,6 +13,7 @@ import io.tidewire.replicator.mysql.sink.merge.MergeStore;
 import io.tidewire.replicator.mysql.sink.merge.MergedTable;
 import io.tidewire.replicator.mysql.sink.state.Seal;
 import io.tidewire.replicator.mysql.sink.state.StateFormat;
+import io.tidewire.replicator.mysql.sink.state.StatusRow;
 import io.tidewire.replicator.mysql.sink.state.TableRows;
 import io.tidewire.replicator.stop.StopCode;
 import io.tidewire.replicator.stop.StopException;
@@ -25,6 +26,16 @@ import java.util.function.Predicate;
 /** The recopy command: an operator's request to copy tables again. A running task acts on it within seconds. */
 public final class RecopyOrder {
     private RecopyOrder() {}
+
+    /** Forgets the checkpoint, so that the next run copies everything again. */
+    public static void startOver(Session target, String task) {
+        Seal.requireNone(target, task);
+        if (StatusRow.read(target, task).running()) {
+            throw new StopException(
+                    StopCode.ORDER_REFUSED, "Task " + task + " is running. End its replicators before it starts over.");
+        }
+        target.execute("DELETE FROM tidewire.progress WHERE task = ?", task);
+    }
 
     /** Each name is database.table, as the source spells it. A merged table's name stands for the task's shards of it. */
     public static void give(Session target, StoredTask task, List<TableName> named) {

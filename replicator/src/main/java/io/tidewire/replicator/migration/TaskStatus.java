@@ -115,23 +115,27 @@ public record TaskStatus(
         return all;
     }
 
+    /** The tables that are not streaming, each with the reason or its progress. The map can be added to. */
+    static Map<String, String> recopying(Map<TableName, TableState> states) {
+        Map<String, String> recopying = new LinkedHashMap<>();
+        states.forEach((name, state) -> {
+            if (state.status() != TableState.Status.STREAMING) {
+                recopying.put(
+                        name.toString(),
+                        state.status() == TableState.Status.PENDING
+                                ? state.reason()
+                                : state.remaining().rows() + " rows are copied so far");
+            }
+        });
+        return recopying;
+    }
+
     private static TaskStatus of(Session target, StoredTask task) {
         StatusRow row = StatusRow.read(target, task.name());
         boolean current = StateFormat.isCurrent(target);
         TableRows tables = new TableRows(target, task.name());
-        Map<String, String> recopying = new LinkedHashMap<>();
         Map<TableName, TableState> states = tables.states();
-        if (task.position().isPresent()) {
-            states.forEach((name, state) -> {
-                if (state.status() != TableState.Status.STREAMING) {
-                    recopying.put(
-                            name.toString(),
-                            state.status() == TableState.Status.PENDING
-                                    ? state.reason()
-                                    : state.remaining().rows() + " rows are copied so far");
-                }
-            });
-        }
+        Map<String, String> recopying = recopying(task.position().isPresent() ? states : Map.of());
         if (current) {
             tables.recopyRequests().forEach((name, request) -> recopying.put(name.toString(), request.reason()));
         }

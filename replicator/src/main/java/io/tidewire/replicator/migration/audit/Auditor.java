@@ -2,6 +2,7 @@ package io.tidewire.replicator.migration.audit;
 
 import io.tidewire.replicator.migration.verify.Verifier;
 import io.tidewire.replicator.model.api.Audit;
+import io.tidewire.replicator.model.change.Position;
 import io.tidewire.replicator.model.change.Transaction;
 import io.tidewire.replicator.model.schema.TableName;
 import io.tidewire.replicator.model.task.RecopyRequest;
@@ -18,6 +19,7 @@ import io.tidewire.replicator.support.Stopwatch;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
@@ -51,11 +53,39 @@ public final class Auditor implements Audit {
     private CompletableFuture<?> comparison = CompletableFuture.completedFuture(true);
     private volatile @Nullable ReplicaState seen;
 
+    /** Resolves each doubt by a comparison. */
+    private record Comparisons(ComparisonLog log) implements StatementInspector.Log {
+        @Override
+        public boolean renewDoubt() {
+            Optional<ComparisonLog.Due> due = log.due();
+            due.ifPresent(found -> log.request(found.reason()));
+            return due.isPresent();
+        }
+
+        @Override
+        public void doubt(String reason) {
+            LOG.warn(
+                    "The selected tables will be compared with the source: {}. Keep binlog_format=ROW in every session",
+                    reason);
+            log.request(reason);
+        }
+
+        @Override
+        public Optional<Position> inspectedAt() {
+            return log.inspectedAt();
+        }
+
+        @Override
+        public void inspectedAt(Position end) {
+            log.inspectedAt(end);
+        }
+    }
+
     /** {@code log} uses the task's own session, so only the task's thread may call it. */
     public Auditor(MysqlSource source, TaskSpec spec, ComparisonLog log, ReplicaState replica, Clock clock) {
         this.clock = clock;
         sinceReplicaCheck = clock.stopwatch();
-        statements = new StatementInspector(source.server(), log, clock);
+        statements = new StatementInspector(source.server(), new Comparisons(log), clock);
         this.source = source;
         this.spec = spec;
         this.log = log;

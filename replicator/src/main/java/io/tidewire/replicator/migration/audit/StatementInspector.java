@@ -7,7 +7,6 @@ import io.tidewire.replicator.model.change.Transaction;
 import io.tidewire.replicator.mysql.client.Catalog;
 import io.tidewire.replicator.mysql.client.Session;
 import io.tidewire.replicator.mysql.client.SourceServer;
-import io.tidewire.replicator.mysql.sink.state.ComparisonLog;
 import io.tidewire.replicator.mysql.source.StatementReach;
 import io.tidewire.replicator.support.Clock;
 import io.tidewire.replicator.support.Stopwatch;
@@ -18,12 +17,22 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
-/** Requests a comparison when the source has logged a write as a statement that may have changed selected tables. */
+/** Notices when the source has logged a write as a statement that may have changed selected tables. */
 public final class StatementInspector {
-    private static final Logger LOG = LoggerFactory.getLogger(StatementInspector.class);
+    /** What a task has stored about such writes. */
+    public interface Log {
+        /** Returns true if a doubt is on record already, and makes that cover the latest writes too. */
+        boolean renewDoubt();
+
+        /** The reason is a clause without a full stop. */
+        void doubt(String reason);
+
+        /** The end of the binlog when the source last showed that earlier writes could reach no other table. */
+        Optional<Position> inspectedAt();
+
+        void inspectedAt(Position end);
+    }
 
     /** The statements that can remove a trigger, a view or a function, or give a table's name to another table. */
     private static final Set<StatementKind> HIDING = EnumSet.of(
@@ -37,12 +46,12 @@ public final class StatementInspector {
     private static final Duration CHECK_EVERY = Duration.ofSeconds(1);
 
     private final SourceServer source;
-    private final ComparisonLog log;
+    private final Log log;
     private Optional<Position> inspectedAt;
     private final Clock clock;
     private @Nullable Stopwatch sinceCheck;
 
-    public StatementInspector(SourceServer source, ComparisonLog log, Clock clock) {
+    public StatementInspector(SourceServer source, Log log, Clock clock) {
         this.clock = clock;
         this.source = source;
         this.log = log;
@@ -70,7 +79,7 @@ public final class StatementInspector {
                 .flatMap(transaction -> transaction.statements().stream())
                 .filter(StatementInspector::mayHide)
                 .findFirst()
-                .ifPresent(ddl -> request(
+                .ifPresent(ddl -> log.doubt(
                         "the source logged writes as statements, and a trigger, view or function that they used may have been removed by "
                                 + ddl)));
     }
@@ -83,9 +92,7 @@ public final class StatementInspector {
     }
 
     private void checkReach(List<SourceStatement> writes) throws InterruptedException {
-        Optional<ComparisonLog.Due> due = log.due();
-        if (due.isPresent()) {
-            log.request(due.get().reason());
+        if (log.renewDoubt()) {
             return;
         }
         // Under a steady flow of such statements, this delay makes the batches larger and the queries on the source
@@ -100,7 +107,7 @@ public final class StatementInspector {
                                     .map(doubt -> "the source logged " + write + " as a statement, and " + doubt)
                                     .stream())
                     .findFirst();
-            reason.ifPresent(this::request);
+            reason.ifPresent(log::doubt);
             if (reason.isEmpty()) {
                 Position end = new Catalog(session).binlogEnd();
                 log.inspectedAt(end);
@@ -109,12 +116,5 @@ public final class StatementInspector {
         } finally {
             sinceCheck = clock.stopwatch();
         }
-    }
-
-    private void request(String reason) {
-        LOG.warn(
-                "The selected tables will be compared with the source: {}. Keep binlog_format=ROW in every session",
-                reason);
-        log.request(reason);
     }
 }

@@ -3,10 +3,7 @@ package io.tidewire.replicator.migration.check;
 import static java.util.stream.Collectors.joining;
 
 import io.tidewire.replicator.migration.findings.Survey;
-import io.tidewire.replicator.model.api.ChangeSource;
-import io.tidewire.replicator.model.change.Position;
 import io.tidewire.replicator.model.rules.CollationRule;
-import io.tidewire.replicator.model.rules.Remedies;
 import io.tidewire.replicator.model.rules.Router;
 import io.tidewire.replicator.model.rules.Rules;
 import io.tidewire.replicator.model.rules.Selection;
@@ -23,7 +20,6 @@ import io.tidewire.replicator.mysql.client.Estimates;
 import io.tidewire.replicator.mysql.client.Grants;
 import io.tidewire.replicator.mysql.client.ReadSession;
 import io.tidewire.replicator.mysql.client.ReadSessions;
-import io.tidewire.replicator.mysql.client.ServerError;
 import io.tidewire.replicator.mysql.client.Session;
 import io.tidewire.replicator.mysql.client.SourceServer;
 import io.tidewire.replicator.mysql.flavor.Feature;
@@ -34,14 +30,10 @@ import io.tidewire.replicator.mysql.sink.state.Seal;
 import io.tidewire.replicator.mysql.sink.state.StoredTasks;
 import io.tidewire.replicator.mysql.sink.state.TableRows;
 import io.tidewire.replicator.mysql.sink.translate.TargetDialect;
-import io.tidewire.replicator.mysql.source.FailoverCheck;
 import io.tidewire.replicator.mysql.source.LockedSnapshot;
 import io.tidewire.replicator.mysql.source.MysqlSource;
-import io.tidewire.replicator.mysql.source.ReplicaState;
-import io.tidewire.replicator.mysql.source.SelectionReport;
 import io.tidewire.replicator.mysql.source.SourceChecks;
 import io.tidewire.replicator.stop.StopCode;
-import io.tidewire.replicator.stop.StopException;
 import io.tidewire.replicator.support.Clock;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -50,7 +42,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.TreeMap;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
@@ -72,6 +63,7 @@ public final class Check {
     private final boolean mayCopy;
     private final SourceLimits limits;
     private final CheckReport findings;
+    private final BinlogChecks binlog;
     private boolean mayRead;
     private Optional<StoredTask> stored = Optional.empty();
 
@@ -92,6 +84,7 @@ public final class Check {
         this.to = to;
         this.task = task;
         this.thorough = thorough;
+        binlog = new BinlogChecks(source, from, task, thorough, findings);
     }
 
     /** The full check, which scans every table that may have a row that the target cannot store. */
@@ -137,7 +130,7 @@ public final class Check {
         }
         mayRead = findings.passes(() -> SourceChecks.requireSelect(from, router.selection()));
         if (mayRead) {
-            checkPatterns();
+            binlog.checkPatterns();
         }
         // A database that has only shards does not come to the target.
         List<Database> selected = new Catalog(from)
@@ -166,7 +159,7 @@ public final class Check {
         findings.passes(() -> hosts.requireOneCluster(stored.isEmpty()));
         stored.ifPresent(found -> findings.passes(() -> found.requireRoutes(router.routes())));
         if (logs) {
-            checkBinlog();
+            binlog.checkBinlog(stored.flatMap(StoredTask::position));
         }
         if (mayRead) {
             new FilterChecks(source, from, findings)
@@ -215,24 +208,6 @@ public final class Check {
         return usable;
     }
 
-    /** A task may start before its databases exist, so at start-up an include that matches nothing is only a warning. */
-    private void checkPatterns() {
-        SelectionReport report = new SelectionReport(router, from);
-        Stream.concat(
-                        report.unmatchedIncludes().stream().map(sentence -> sentence + " Check its spelling."),
-                        report.columnRenames().stream())
-                .forEach(sentence -> {
-                    if (thorough) {
-                        findings.addProblem(StopCode.NOTHING_SELECTED, sentence);
-                    } else {
-                        findings.warn(sentence);
-                    }
-                });
-        if (thorough) {
-            report.unmatchedExcludes().forEach(sentence -> findings.warn(sentence));
-        }
-    }
-
     private boolean checkTarget(List<String> databases) {
         to.doing("checking its settings and privileges");
         Grants grants = new Grants(to);
@@ -264,58 +239,8 @@ public final class Check {
         return grants.lacking("tidewire", List.of("SELECT")).isEmpty();
     }
 
-    private void checkBinlog() {
-        from.doing("reading the binlog position, which takes the REPLICATION CLIENT privilege");
-        boolean seesPosition = findings.passes(() -> new Catalog(from).binlogEnd());
-        if (seesPosition) {
-            findings.passes(() -> SourceChecks.requireNoFilter(from));
-            findings.passes(this::checkReplica);
-        }
-        boolean reads = findings.passes(
-                () -> source.read(new Position("", "", 4, null), () -> {}).close());
-        Optional<Position> position = stored.flatMap(StoredTask::position);
-        if (position.isPresent() && seesPosition && reads) {
-            findings.passes(() -> checkPosition(position.get()));
-        }
-        new Retention(from).problem().ifPresent(sentence -> findings.warn(sentence));
-    }
-
-    private void checkReplica() {
-        ReplicaState replica = ReplicaState.of(from);
-        replica.requireLogged(from);
-        if (!replica.isLogged() && replica.role() == ReplicaState.Role.UNKNOWN) {
-            findings.warn(
-                    "The source may be a stopped replica, and has log_slave_updates=OFF. If it applies anything, the task"
-                            + " stops or compares its tables. Grant the account SLAVE MONITOR to settle this beforehand.");
-        }
-    }
-
-    private void checkPosition(Position position) {
-        try {
-            FailoverCheck.problem(from, position).ifPresent(problem -> {
-                throw new StopException(StopCode.SOURCE_DIVERGED, problem);
-            });
-            if (thorough) {
-                try (ChangeSource.Stream binlog = source.read(position, () -> {})) {
-                    binlog.awaitStart();
-                } catch (StopException e) {
-                    throw e.reworded(e.getMessage() + " Only a replicator whose spool reaches past the gap can go on.");
-                }
-            }
-        } catch (StopException e) {
-            throw Remedies.stopAt(task, position.toString(), e);
-        }
-    }
-
     private void checkTables(List<String> databases, List<Entry> entries, boolean copies, Survey survey) {
-        entries.stream()
-                .filter(Entry::lacksTransactions)
-                .map(Entry::name)
-                .collect(Collectors.toMap(TableName::database, name -> name, (first, other) -> first, TreeMap::new))
-                .forEach((database, example) -> mayRun(
-                        "LOCK TABLES " + Sql.name(database) + ".tidewire_probe READ",
-                        "LOCK TABLES",
-                        "copy tables that have no transactions, such as " + example));
+        binlog.checkLocks(entries);
         Map<TableName, String> owners = copies ? TableRows.owners(to) : Map.of();
         Set<TableName> ours = owners.keySet().stream()
                 .filter(name -> task.equals(owners.get(name)))
@@ -357,20 +282,6 @@ public final class Check {
                             copies && new MergeStore(to).membersOf(task).isEmpty());
             if (thorough && !hasCopied()) {
                 findings.passes(() -> tables.forecast(survey, estimates));
-            }
-        }
-    }
-
-    /** Probes a privilege. The statement names a table that does not exist, so it has no effect. */
-    private void mayRun(String sql, String privilege, String purpose) {
-        try {
-            from.execute(sql);
-        } catch (ServerError e) {
-            if (e.denied()) {
-                findings.addProblem(
-                        StopCode.ACCESS_DENIED,
-                        "The account on " + from.peer() + " cannot " + purpose + ". Grant it the " + privilege
-                                + " privilege.");
             }
         }
     }

@@ -81,7 +81,7 @@ record FilterChecks(MysqlSource source, Session from, CheckReport findings) {
         }
     }
 
-    private void requireSetting(String variable, String value, String reason) {
+    void requireSetting(String variable, String value, String reason) {
         if (!from.variable(variable).equals(value)) {
             findings.addProblem(
                     StopCode.BINLOG_SETTINGS,

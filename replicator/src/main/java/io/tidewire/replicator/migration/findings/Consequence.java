@@ -46,6 +46,7 @@ public enum Consequence {
     TARGET_WRITABLE("A write to the target after the way back would be lost."),
     SOURCE_CHANGED("The way back overwrites the rows that the source has taken since the switch."),
     DEFINITION("What was changed on one side since the switch does not reach the other."),
+    UNLOGGED_CASCADE("The binlog lacks the child rows that the key changes, so consumers get no message for them."),
     INDEX(Finding.Level.NOTE, "Queries may be slower, and a hint that names a missing index fails."),
     RANDOM_IDS(
             Finding.Level.NOTE,

@@ -5,6 +5,7 @@ import io.tidewire.replicator.model.change.Obstacle;
 import io.tidewire.replicator.model.change.Recopy;
 import io.tidewire.replicator.model.change.RowChange;
 import io.tidewire.replicator.model.change.TableSchema;
+import io.tidewire.replicator.model.change.Transaction;
 import io.tidewire.replicator.model.schema.ForeignKey;
 import io.tidewire.replicator.model.schema.TableName;
 import java.util.List;
@@ -20,6 +21,9 @@ public interface Sink {
     /** Writes the changes of one commit. It may keep and alter their rows. */
     interface ChangeWriter {
         void write(RowChange change);
+
+        /** Says which transaction the next changes belong to. It is not called for changes that belong to a copy. */
+        default void begin(Transaction transaction) {}
 
         /** Shows the writer a change that an earlier commit has applied, as later changes of its statement may depend on it. */
         default void pass(RowChange change) {}

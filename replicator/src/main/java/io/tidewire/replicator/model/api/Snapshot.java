@@ -22,8 +22,7 @@ public interface Snapshot extends AutoCloseable {
         List<KeyRange> cut(KeyRange range, long rows);
 
         /**
-         * Reads the rows of a range, except for {@link #arrivals}.
-         *
+         * Reads the rows of a range. {@link #arrivals} are among them only if the reader's options say so.
          * @param stable takes the rows that {@link #select} can read again
          * @param others takes the rest. Those have the values of their generated columns, where the source has told them.
          */

@@ -20,8 +20,9 @@ public interface SourceReader extends AutoCloseable {
      * @param readers the most connections that read side by side
      * @param jsonTypes whether the types inside JSON values are worth the time that it takes to read them
      * @param generatedColumns whether the values of generated columns are always read
+     * @param arrivals whether a range comes with its {@link Snapshot#arrivals}, for a sink that takes no change to a range before its copy
      */
-    record Options(int readers, boolean jsonTypes, boolean generatedColumns) {}
+    record Options(int readers, boolean jsonTypes, boolean generatedColumns, boolean arrivals) {}
 
     /** The definitions that are in force now, by the source's names. A snapshot needs them to decode the latest changes. */
     interface Schemas {

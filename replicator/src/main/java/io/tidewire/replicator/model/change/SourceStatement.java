@@ -229,6 +229,16 @@ public final class SourceStatement {
         return new SourceStatement(parser, database, other, settings, covered, lossy);
     }
 
+    /** MySQL logs a CREATE ... SELECT with a START TRANSACTION at its end, which only a replica can run. */
+    public SourceStatement withoutStartTransaction() {
+        Tokens body = classified.body();
+        if (kind() != StatementKind.CREATE_TABLE || !body.seek("START", "TRANSACTION")) {
+            return this;
+        }
+        return withText(text.substring(0, body.peek(-2).start()).stripTrailing()
+                + text.substring(body.peek(-1).end()));
+    }
+
     /** The same statement as a utf8mb4 client would have sent it. */
     public SourceStatement inUtf8() {
         if (settings.charset().startsWith("utf8")) {

@@ -1,6 +1,5 @@
 package io.tidewire.replicator.model.rules;
 
-import io.tidewire.replicator.model.schema.Sql;
 import io.tidewire.replicator.stop.StopCode;
 import io.tidewire.replicator.stop.StopException;
 
@@ -9,8 +8,7 @@ public final class Remedies {
     private Remedies() {}
 
     public static String startOver(String task) {
-        return "To copy everything again, run this on the target and restart: DELETE FROM tidewire.progress WHERE task = "
-                + Sql.text(task);
+        return "To copy everything again, run tidewire recopy --task " + quoted(task) + " --table '*.*', and restart.";
     }
 
     /** One argument of a command, quoted for a shell. */

@@ -17,6 +17,17 @@ import java.util.Optional;
  * @param definition what SHOW CREATE prints, one char for each byte, since binary defaults are not UTF-8
  */
 public record Table(Entry entry, List<Column> columns, List<Index> indexes, String definition) {
+    /** The engine of a table whose definition is a guess. Its changes are decoded by the binlog's own description of the columns. */
+    private static final String GUESSED = "guessed";
+
+    public Table asGuess() {
+        return new Table(new Entry(name(), entry.kind(), GUESSED, entry.collation()), columns, indexes, "");
+    }
+
+    public boolean isGuess() {
+        return entry.engine().equals(GUESSED);
+    }
+
     public TableName name() {
         return entry.name();
     }

@@ -2,6 +2,7 @@ package io.tidewire.replicator.model.task;
 
 import io.tidewire.replicator.model.schema.KeyRange;
 import io.tidewire.replicator.model.schema.Table;
+import io.tidewire.replicator.model.schema.TableName;
 import java.util.List;
 
 /**
@@ -11,6 +12,9 @@ import java.util.List;
  * @param ranges empty for the whole table
  */
 public record RecopyRequest(String reason, List<String> key, List<KeyRange> ranges) {
+    /** The name by which an operator asks a task to forget its checkpoint, and to copy all tables again. */
+    public static final TableName EVERYTHING = new TableName("*", "*");
+
     public RecopyRequest(String reason) {
         this(reason, List.of(), List.of());
     }

@@ -6,7 +6,7 @@ import com.mysql.cj.CharsetMapping;
 import java.nio.charset.Charset;
 
 /** Finds the Java charset for decoding names in a client's character set. Values are never decoded: they stay bytes. */
-final class Charsets extends CharsetMapping {
+public final class Charsets extends CharsetMapping {
     private Charsets() {}
 
     public static Charset inJava(String charset) {

@@ -15,6 +15,7 @@ import io.tidewire.replicator.mysql.flavor.ResultRow;
 import java.math.BigInteger;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.Collection;
 import java.util.Comparator;
 import java.util.EnumSet;
@@ -24,6 +25,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
 import java.util.function.BiFunction;
+import java.util.function.Function;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
@@ -192,6 +194,47 @@ public final class KeyOrder {
 
     public String condition(KeyRange range) {
         return beyond(range.after(), 0, ">", ">") + " AND " + beyond(range.upTo(), 0, "<", "<=");
+    }
+
+    /** The indexes of those keys that lie in any of some ranges. Unless the key is one integer, {@code server} has to compare them. */
+    public BitSet within(List<KeyRange> ranges, List<List<String>> keys, Function<String, List<ResultRow>> server) {
+        BitSet inside = new BitSet();
+        if (key.size() == 1 && key.get(0).family() == Family.INTEGER) {
+            List<BigInteger> values =
+                    keys.stream().map(one -> integer(one).orElseThrow()).toList();
+            for (KeyRange range : ranges) {
+                Optional<BigInteger> after = integer(range.after());
+                Optional<BigInteger> upTo = integer(range.upTo());
+                IntStream.range(0, values.size())
+                        .filter(i -> after.map(values.get(i)::compareTo).orElse(1) > 0
+                                && upTo.map(values.get(i)::compareTo).orElse(0) <= 0)
+                        .forEach(inside::set);
+            }
+            return inside;
+        }
+        String condition = ranges.stream().map(this::condition).collect(joining(" OR "));
+        for (int start = 0; start < keys.size(); start += KEYS_A_CONDITION) {
+            String rows = IntStream.range(start, Math.min(keys.size(), start + KEYS_A_CONDITION))
+                    .mapToObj(number -> IntStream.range(0, key.size())
+                            .mapToObj(i -> typed(i, keys.get(number)))
+                            .collect(joining(", ", "SELECT " + number + " AS tidewire_number, ", "")))
+                    .collect(joining(" UNION ALL "));
+            server.apply("SELECT tidewire_number FROM (" + rows + ") candidates WHERE " + condition)
+                    .forEach(row -> inside.set((int) row.number(0)));
+        }
+        return inside;
+    }
+
+    /** A key's value as an expression that compares as its column does, under the column's name. */
+    private String typed(int position, List<String> values) {
+        Column column = key.get(position);
+        String literal = literal(position, values);
+        String expression = switch (column.type()) {
+            case "time" -> "CAST(" + literal + " AS TIME(6))";
+            case "uuid" -> "CAST(" + literal + " AS UUID)";
+            default -> column.family() == Family.TEXT ? literal + " COLLATE " + Sql.name(column.collation()) : literal;
+        };
+        return expression + " AS " + Sql.name(column.name());
     }
 
     /** How many rows a range can have at most, if its key is one integer and both its bounds are set. */

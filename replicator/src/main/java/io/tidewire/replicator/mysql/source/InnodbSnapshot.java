@@ -11,7 +11,8 @@ import java.util.List;
 import java.util.function.Function;
 
 /** Transactional tables, read in consistent snapshots and patched to the end of their window. */
-record InnodbSnapshot(Snapshots.Started started, Function<Table, RowSelect> selects, long largestRow)
+record InnodbSnapshot(
+        Snapshots.Started started, Function<Table, RowSelect> selects, long largestRow, boolean readsArrivals)
         implements Snapshot {
     @Override
     public Position position() {
@@ -31,8 +32,8 @@ record InnodbSnapshot(Snapshots.Started started, Function<Table, RowSelect> sele
     @Override
     public List<Reader> readers() {
         return started.sessions().stream()
-                .<Reader>map(session -> table ->
-                        new SourceRows(session, table, started.patchOf(table).orElseThrow(), selects.apply(table)))
+                .<Reader>map(session -> table -> new SourceRows(
+                        session, table, started.patchOf(table).orElseThrow(), selects.apply(table), readsArrivals))
                 .toList();
     }
 

@@ -132,7 +132,10 @@ final class MysqlReader implements SourceReader {
         List<ReadSession> some = readers.subList(0, many ? Math.min(most, readers.size()) : 1);
         long largestRow = control.use(Session::maxPacket);
         return new InnodbSnapshot(
-                snapshots.start(some, groups, schemas), table -> select(table, options.generatedColumns()), largestRow);
+                snapshots.start(some, groups, schemas),
+                table -> select(table, options.generatedColumns()),
+                largestRow,
+                options.arrivals());
     }
 
     private RowSelect select(Table table, boolean generatedColumns) {

@@ -3,15 +3,18 @@ package io.tidewire.replicator.mysql.source;
 import static java.util.stream.Collectors.toMap;
 
 import io.tidewire.replicator.model.api.ChangeSource;
+import io.tidewire.replicator.model.api.RangeJudge;
 import io.tidewire.replicator.model.api.SchemaHistory;
 import io.tidewire.replicator.model.api.SourceReader;
 import io.tidewire.replicator.model.change.LeftOut;
 import io.tidewire.replicator.model.change.Position;
+import io.tidewire.replicator.model.change.Row;
 import io.tidewire.replicator.model.change.StatementParser;
 import io.tidewire.replicator.model.change.Transaction;
 import io.tidewire.replicator.model.rules.Rules;
 import io.tidewire.replicator.model.rules.Selection;
 import io.tidewire.replicator.model.schema.ForeignKey;
+import io.tidewire.replicator.model.schema.KeyRange;
 import io.tidewire.replicator.model.schema.Sql;
 import io.tidewire.replicator.model.schema.Table;
 import io.tidewire.replicator.model.schema.TableName;
@@ -19,6 +22,7 @@ import io.tidewire.replicator.model.task.ServerUrl;
 import io.tidewire.replicator.model.task.SourceLimits;
 import io.tidewire.replicator.model.task.StartingPoint;
 import io.tidewire.replicator.mysql.client.Catalog;
+import io.tidewire.replicator.mysql.client.KeyOrder;
 import io.tidewire.replicator.mysql.client.Session;
 import io.tidewire.replicator.mysql.client.SourceServer;
 import io.tidewire.replicator.mysql.flavor.ResultRow;
@@ -30,6 +34,7 @@ import io.tidewire.replicator.mysql.source.filter.TextTests;
 import io.tidewire.replicator.stop.StopCode;
 import io.tidewire.replicator.stop.StopException;
 import io.tidewire.replicator.support.Clock;
+import java.util.BitSet;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
@@ -40,7 +45,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** A MySQL or MariaDB server as the source of a task. */
-public final class MysqlSource implements ChangeSource {
+public final class MysqlSource implements ChangeSource, RangeJudge {
     private static final Logger LOG = LoggerFactory.getLogger(MysqlSource.class);
     private static final Pattern BETWEEN_TRANSACTIONS = Pattern.compile(
             "(?i)(Anonymous_)?Gtid.*|Rotate|Stop|Format_desc|Previous_gtids|Binlog_checkpoint|Start_encryption");
@@ -202,6 +207,19 @@ public final class MysqlSource implements ChangeSource {
                                                             !LeftOut.foreignKey(router(), router().onSource(name), key))
                                                     .toList())));
                 });
+    }
+
+    @Override
+    public BitSet within(Table table, List<KeyRange> ranges, List<Row> rows) {
+        return KeyOrder.of(table)
+                .orElseThrow()
+                .within(
+                        ranges,
+                        rows.stream().map(new RowPatch(table)::keyOf).toList(),
+                        query -> ask(session -> {
+                            session.doing("comparing keys of " + table.name());
+                            return session.query(query);
+                        }));
     }
 
     @Override

@@ -35,6 +35,8 @@ import java.util.stream.Stream;
  * Databases whose names start with {@code prefix} are created and dropped on {@code server}.
  */
 public record ScratchSchemas(SourceServer server, String prefix, TaskTables tables) implements SchemaResolver {
+    /** How the names of a task's scratch databases start. */
+    public static final String PREFIX = "tidewire_scratch_";
 
     @Override
     public Map<TableName, TableSchema> after(Ddl ddl, Set<TableName> names) {
@@ -92,7 +94,7 @@ public record ScratchSchemas(SourceServer server, String prefix, TaskTables tabl
                                     + statement.tables().stream()
                                             .map(TableName::quoted)
                                             .collect(joining(", ")))
-                            : statement.inUtf8());
+                            : statement.inUtf8().withoutStartTransaction());
             for (TableName name : asked) {
                 TableName onSource = router.onSource(name);
                 catalog.entry(inScratch(onSource))

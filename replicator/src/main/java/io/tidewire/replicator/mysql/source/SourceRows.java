@@ -31,6 +31,7 @@ final class SourceRows implements Snapshot.TableReader {
     private final RowPatch patch;
     private final RowSelect select;
     private final Optional<KeyOrder> order;
+    private final boolean readsArrivals;
 
     /** The patch's edits of the rows that the snapshot has, by their keys as a query spells them. */
     private @Nullable Map<List<String>, RowPatch.Edit> edits;
@@ -38,7 +39,8 @@ final class SourceRows implements Snapshot.TableReader {
     /** Whether the last range had a row for most of its integers. The next can then be cut without reading it twice. */
     private boolean dense;
 
-    SourceRows(ReadSession session, Table table, RowPatch patch, RowSelect select) {
+    SourceRows(ReadSession session, Table table, RowPatch patch, RowSelect select, boolean readsArrivals) {
+        this.readsArrivals = readsArrivals;
         this.session = session;
         this.table = table;
         this.patch = patch;
@@ -76,6 +78,21 @@ final class SourceRows implements Snapshot.TableReader {
                 others.accept(patch.overlay(requireNonNull(edit.image()), row));
             }
         });
+        if (readsArrivals) {
+            List<Row> arrivals = patch.arrivals().stream()
+                    .map(change -> requireNonNull(change.after()))
+                    .toList();
+            onSource(() -> session.read(
+                            table.name(),
+                            source -> order.get()
+                                    .within(
+                                            List.of(range),
+                                            arrivals.stream().map(patch::keyOf).toList(),
+                                            source::query)))
+                    .stream()
+                    .mapToObj(arrivals::get)
+                    .forEach(others);
+        }
         dense = order.get()
                 .capacity(range)
                 .filter(most -> most.compareTo(BigInteger.valueOf(count[0] + count[0] / 2)) <= 0)

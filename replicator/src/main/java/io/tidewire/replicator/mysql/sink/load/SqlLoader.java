@@ -43,7 +43,7 @@ public record SqlLoader(
         implements Loader {
     @Override
     public SourceReader.Options readOptions() {
-        return new SourceReader.Options(writers.count(), session.flavor().has(Feature.TYPED_JSON), false);
+        return new SourceReader.Options(writers.count(), session.flavor().has(Feature.TYPED_JSON), false, false);
     }
 
     @Override

@@ -30,15 +30,22 @@ public final class TargetLimits {
 
     /** {@code table} may come from either server, but has the target's names. */
     public static void check(Table table, Router router, Coverage coverage, Flavor target) {
-        Entry entry = table.entry();
-        if (entry.kind() == Entry.Kind.VERSIONED) {
-            throw versioned(table.name());
-        }
-        checkEngine(table.name(), entry.engine());
-        if (entry.kind() == Entry.Kind.SEQUENCE) {
+        checkSource(table);
+        if (table.entry().kind() == Entry.Kind.SEQUENCE) {
             checkSequence(table.name(), target);
             return;
         }
+        table.foreignKeys().stream()
+                .filter(ForeignKey::cascades)
+                .forEach(key -> checkCascade(router.normal(table.name()), key, router, coverage));
+    }
+
+    /** The part of {@link #check} that holds for any target. */
+    public static void checkSource(Table table) {
+        if (table.entry().kind() == Entry.Kind.VERSIONED) {
+            throw versioned(table.name());
+        }
+        checkEngine(table.name(), table.entry().engine());
         for (Column column : table.columns()) {
             if (column.family() == Family.UNKNOWN) {
                 throw new TableStop(
@@ -47,9 +54,6 @@ public final class TargetLimits {
                         "column " + column.name() + " has the unknown type " + column.type() + ".");
             }
         }
-        table.foreignKeys().stream()
-                .filter(ForeignKey::cascades)
-                .forEach(key -> checkCascade(router.normal(table.name()), key, router, coverage));
     }
 
     /** {@code entry} has the source's name. */

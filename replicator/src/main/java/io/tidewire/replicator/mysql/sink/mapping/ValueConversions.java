@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.US_ASCII;
 
 import io.tidewire.replicator.model.change.SourceDialect;
 import io.tidewire.replicator.model.rules.TableStop;
+import io.tidewire.replicator.model.schema.Addresses;
 import io.tidewire.replicator.model.schema.Column;
 import io.tidewire.replicator.model.schema.Family;
 import io.tidewire.replicator.model.schema.TableName;

@@ -99,11 +99,11 @@ record LoggedType(int code, int size, int scale) {
         };
     }
 
-    private String blobSize() {
+    String blobSize() {
         return size == 1 ? "tiny" : size == 2 ? "" : size == 3 ? "medium" : "long";
     }
 
-    private String name() {
+    String name() {
         return switch (code) {
             case TINY -> "tinyint";
             case SHORT -> "smallint";

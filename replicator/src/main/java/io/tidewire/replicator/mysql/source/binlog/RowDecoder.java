@@ -61,16 +61,25 @@ public final class RowDecoder implements ChangeSource.Decoder {
             return checked == schemas.generation();
         }
 
+        /** Null if the table's schema is a guess, and the map does not describe it. */
+        @Nullable
         RowImages images() {
             if (images == null) {
-                Table table = schemas.schemaOf(name);
+                Table stored = schemas.schemaOf(name);
                 TableMap map = new TableMap(event);
-                map.disagreement(flavor, collations, table).ifPresent(problem -> {
-                    throw new TableStop(
-                            StopCode.TABLE_MAP_MISMATCH,
-                            router.onTarget(name),
-                            problem + " The source may have run a DDL that it did not log.");
-                });
+                Table table = stored.isGuess()
+                        ? new LoggedTable(map, flavor, collations).read(stored).orElse(null)
+                        : stored;
+                if (table == null) {
+                    return null;
+                }
+                (stored.isGuess() ? Optional.<String>empty() : map.disagreement(flavor, collations, table))
+                        .ifPresent(problem -> {
+                            throw new TableStop(
+                                    StopCode.TABLE_MAP_MISMATCH,
+                                    router.onTarget(name),
+                                    problem + " The source may have run a DDL that it did not log.");
+                        });
                 filter = RowFilter.of(router, table, texts);
                 images = new RowImages(table, router.onTarget(name), map.types());
             }
@@ -122,6 +131,12 @@ public final class RowDecoder implements ChangeSource.Decoder {
             }
         } else if (requireNonNull(known).wanted.contains(RowsEvent.kind(event))) {
             RowImages images = known.images();
+            if (images == null) {
+                giveUp(new Recopy(
+                        router.onTarget(known.name),
+                        "the binlog does not describe its columns; keep binlog_row_metadata=FULL to avoid that"));
+                return;
+            }
             RowFilter filter = known.filter.orElse(null);
             RowsEvent.read(
                             event,

@@ -15,10 +15,11 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Predicate;
 
 /** A table map event: the columns of the rows that follow, as far as the source states them. */
 final class TableMap {
-    private static final int SIGNEDNESS = 1;
+    static final int SIGNEDNESS = 1;
     private static final int DEFAULT_CHARSET = 2;
     private static final int COLUMN_CHARSET = 3;
     static final int COLUMN_NAME = 4;
@@ -146,25 +147,36 @@ final class TableMap {
 
     /** The character set of each string column, or none if the source does not log them. */
     private List<String> charsets(Flavor source, Collations collations) {
+        return stringCollations(source, collations).stream()
+                .map(Collations::charsetOf)
+                .toList();
+    }
+
+    List<String> stringCollations(Flavor source, Collations collations) {
+        return collations(DEFAULT_CHARSET, COLUMN_CHARSET, type -> type.hasCharset(source), collations);
+    }
+
+    /** The collations of some columns, which the source logs either as a default with exceptions, or one by one. */
+    List<String> collations(int defaultTag, int eachTag, Predicate<LoggedType> counts, Collations collations) {
         List<Long> ids = new ArrayList<>();
-        Bytes exceptions = field(DEFAULT_CHARSET);
+        Bytes exceptions = field(defaultTag);
         if (exceptions.remaining() > 0) {
-            int count =
-                    (int) types.stream().filter(type -> type.hasCharset(source)).count();
-            ids.addAll(Collections.nCopies(count, exceptions.packed()));
+            ids.addAll(Collections.nCopies((int) types.stream().filter(counts).count(), exceptions.packed()));
             while (exceptions.remaining() > 0) {
                 ids.set((int) exceptions.packed(), exceptions.packed());
             }
         }
-        for (Bytes each = field(COLUMN_CHARSET); each.remaining() > 0; ) {
+        for (Bytes each = field(eachTag); each.remaining() > 0; ) {
             ids.add(each.packed());
         }
-        return ids.stream()
-                .map(id -> Collations.charsetOf(collations.name(id.intValue())))
-                .toList();
+        return ids.stream().map(id -> collations.name(id.intValue())).toList();
     }
 
-    private Bytes field(int tag) {
+    boolean isNullable(int column) {
+        return nullable.get(column);
+    }
+
+    Bytes field(int tag) {
         return optional.getOrDefault(tag, new Bytes(new byte[0])).from(0);
     }
 }

@@ -7,6 +7,7 @@ import io.tidewire.replicator.model.schema.ColumnType;
 import io.tidewire.replicator.model.schema.Expression;
 import io.tidewire.replicator.model.schema.Family;
 import io.tidewire.replicator.model.schema.PrintedTable;
+import io.tidewire.replicator.model.schema.Widening;
 import java.util.Locale;
 
 /**

@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.toCollection;
 import static java.util.stream.Collectors.toMap;
 
 import io.tidewire.replicator.model.schema.TableName;
+import io.tidewire.replicator.model.schema.Widening;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;

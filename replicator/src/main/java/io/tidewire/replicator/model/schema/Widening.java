@@ -1,7 +1,5 @@
-package io.tidewire.replicator.mysql.sink.merge.layout;
+package io.tidewire.replicator.model.schema;
 
-import io.tidewire.replicator.model.schema.Column;
-import io.tidewire.replicator.model.schema.Family;
 import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
@@ -63,7 +61,7 @@ public final class Widening {
     }
 
     /** The smallest number type that holds two others, of which neither holds the other. */
-    static Optional<Column> common(Column one, Column other) {
+    public static Optional<Column> common(Column one, Column other) {
         int scale = Math.max(one.scale(), other.scale());
         int precision = scale + Math.max(one.precision() - one.scale(), other.precision() - other.scale());
         Stream<Column> candidates = one.family() == Family.INTEGER

@@ -1,4 +1,4 @@
-package io.tidewire.replicator.mysql.sink.mapping;
+package io.tidewire.replicator.model.schema;
 
 import static java.util.stream.Collectors.joining;
 

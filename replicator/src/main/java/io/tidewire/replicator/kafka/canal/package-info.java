@@ -1,0 +1,2 @@
+/** Canal's flat message. */
+package io.tidewire.replicator.kafka.canal;
