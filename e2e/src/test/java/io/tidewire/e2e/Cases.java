@@ -85,6 +85,10 @@ abstract class Cases {
         if (text.contains("-- only into another kind") && route.sourceKind() == route.targetKind()) {
             return false;
         }
+        return suitsSource(route, text);
+    }
+
+    static boolean suitsSource(Route route, String text) {
         return !text.contains("-- needs: ")
                 || text.contains("-- needs: " + route.sourceKind().name().toLowerCase(Locale.ROOT));
     }
@@ -93,7 +97,7 @@ abstract class Cases {
      * What a file of lines "routes | case | words" says of a case, or null. The routes are a regular expression over the route's name
      * and the versions of source and target, such as MYSQL_TO_TIDB@5.7.20 into 8.0.11-TiDB-v7.5.0.
      */
-    private static String listed(String file, Route route, String name) throws IOException {
+    static String listed(String file, Route route, String name) throws IOException {
         String key = route + "@" + route.orSkip().source().version() + " into "
                 + route.target().version();
         return Files.readAllLines(CASES.resolve(file)).stream()
@@ -157,18 +161,22 @@ abstract class Cases {
 
     private static void replicate(Task task, String[] parts, String lack) throws InterruptedException, IOException {
         for (String part : List.of(parts[1], parts[2])) {
-            Server source = task.source;
-            try {
-                task.onSource(part);
-            } catch (IllegalStateException refused) {
-                assumeTrue(lack == null, source.version() + " lacks " + lack + ". " + refused.getMessage());
-                throw refused;
-            }
+            runOnSource(task, part, lack);
             task.catchUp();
             task.assertEqual();
             if (parts[0].contains("restart the source") && part.equals(parts[1])) {
-                source.crash();
+                task.source.crash();
             }
+        }
+    }
+
+    /** Skips the test if the source refuses the script, and {@code lack} names what it lacks. */
+    static void runOnSource(Task task, String script, String lack) {
+        try {
+            task.onSource(script);
+        } catch (IllegalStateException refused) {
+            assumeTrue(lack == null, task.source.version() + " lacks " + lack + ". " + refused.getMessage());
+            throw refused;
         }
     }
 }

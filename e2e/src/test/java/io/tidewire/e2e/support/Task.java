@@ -387,6 +387,17 @@ public final class Task implements AutoCloseable {
         }
     }
 
+    /** Asserts that both sides have the same rows and column names. */
+    public void assertSameValues() {
+        for (String name : List.of(database, database + "_2")) {
+            Map<String, List<String>> copy = Contents.of(target, name, false);
+            Map<String, List<String>> original = Contents.of(source, name, false);
+            assertThat(copy.keySet()).isEqualTo(original.keySet());
+            original.forEach(
+                    (part, lines) -> assertThat(copy.get(part)).as(part).containsExactlyElementsOf(lines));
+        }
+    }
+
     /** Asserts that the target's tables have the rows and columns of those in another database of the source. */
     public void assertRowsOf(String expected) {
         Map<String, List<String>> original = Contents.of(source, expected, false);
