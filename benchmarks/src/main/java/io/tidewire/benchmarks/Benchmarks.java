@@ -38,6 +38,8 @@ public final class Benchmarks {
                 case "verify" -> VerifySpeed.run();
                 case "merge" -> MergeSpeed.run();
                 case "many-shards" -> MergeSpeed.runWithManyShards();
+                case "kafka" -> KafkaSpeed.run();
+                case "kafka-memory" -> KafkaSpeed.runWithSmallHeap();
                 case "lag" -> Lag.run();
                 case "memory" -> ReplicatorMemory.run();
                 case "proxy" -> ProxySpeed.run();
@@ -47,7 +49,7 @@ public final class Benchmarks {
                 case "agent" -> AgentCost.run();
                 default ->
                     throw new IllegalStateException(
-                            "name one: replicator (which is the next six), apply, tidb, decode, copy, lag, memory, tidb-copy, verify, merge, many-shards, switch, proxy, proxy-migration, proxy-memory or agent.");
+                            "name one: replicator (which is the next six), apply, tidb, decode, copy, lag, memory, tidb-copy, verify, merge, many-shards, kafka, kafka-memory, switch, proxy, proxy-migration, proxy-memory or agent.");
             }
             System.exit(0);
         } catch (NoServerException | IllegalStateException | IOException e) {

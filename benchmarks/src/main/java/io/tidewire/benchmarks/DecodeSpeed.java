@@ -1,13 +1,9 @@
 package io.tidewire.benchmarks;
 
-import static java.util.Objects.requireNonNull;
-
 import io.tidewire.testkit.Programs;
 import io.tidewire.testkit.Server;
 import io.tidewire.testkit.ServerKind;
-import java.io.File;
 import java.io.IOException;
-import java.io.InputStream;
 import java.lang.management.ManagementFactory;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -43,49 +39,11 @@ final class DecodeSpeed {
     }
 
     private static List<String> debezium(Server source, Path folder) throws Exception {
-        try (InputStream pom = requireNonNull(DecodeSpeed.class.getResourceAsStream("/debezium-pom.xml"))) {
-            Files.copy(pom, folder.resolve("pom.xml"));
-        }
-        Programs.run(new ProcessBuilder(
-                        "mvn",
-                        "--batch-mode",
-                        "--quiet",
-                        "org.apache.maven.plugins:maven-dependency-plugin:3.11.0:build-classpath",
-                        "-Dmdep.outputFile=classpath")
-                .directory(folder.toFile()));
-        Path settings =
-                Files.writeString(folder.resolve("settings"), """
-                name=bench
-                connector.class=io.debezium.connector.mysql.MySqlConnector
-                database.hostname=127.0.0.1
-                database.port=%d
-                database.user=root
-                database.password=%s
-                database.server.id=1000001
-                database.include.list=bench
-                topic.prefix=source
-                snapshot.mode=no_data
-                include.schema.changes=false
-                tombstones.on.delete=false
-                heartbeat.interval.ms=1000
-                max.batch.size=8192
-                max.queue.size=32768
-                poll.interval.ms=10
-                offset.flush.interval.ms=1000
-                offset.storage=org.apache.kafka.connect.storage.FileOffsetBackingStore
-                offset.storage.file.filename=%3$s/offsets
-                schema.history.internal=io.debezium.storage.file.history.FileSchemaHistory
-                schema.history.internal.file.filename=%3$s/history
-                """.formatted(source.port(), source.password(), folder));
-        Path classes = Path.of(DecodeSpeed.class
-                .getProtectionDomain()
-                .getCodeSource()
-                .getLocation()
-                .toURI());
+        Path settings = Files.writeString(folder.resolve("settings"), Peers.debezium(source, folder));
         return List.of(
                 "-XX:+UseParallelGC",
                 "-cp",
-                Files.readString(folder.resolve("classpath")) + File.pathSeparator + classes,
+                Peers.classpath("debezium-pom.xml", folder),
                 DecodeSpeed.class.getPackageName() + ".DebeziumReader",
                 settings.toString());
     }

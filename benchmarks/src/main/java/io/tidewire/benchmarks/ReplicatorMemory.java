@@ -6,6 +6,9 @@ import java.util.Locale;
 
 /** Jobs that are far larger than the heap. */
 final class ReplicatorMemory {
+    static final String LARGE_TABLE =
+            "CREATE TABLE big (id INT PRIMARY KEY, n INT, pad TEXT) SELECT seq id, 0 n, REPEAT(MD5(seq), 125) pad FROM seq_1_to_270000";
+
     private ReplicatorMemory() {}
 
     static void run() throws Exception {
@@ -13,11 +16,7 @@ final class ReplicatorMemory {
                 Server target = Rig.target()) {
             source.execute("CREATE DATABASE bench");
             Benchmarks.print("| With -Xmx256m | Seconds | Peak resident memory |%n|---|---|---|");
-            step(
-                    source,
-                    target,
-                    "Copying a table of 1 GB",
-                    "CREATE TABLE big (id INT PRIMARY KEY, n INT, pad TEXT) SELECT seq id, 0 n, REPEAT(MD5(seq), 125) pad FROM seq_1_to_270000");
+            step(source, target, "Copying a table of 1 GB", LARGE_TABLE);
             step(source, target, "A transaction of 2 GB", "UPDATE big SET n = 1");
             source.execute(
                     "USE bench", "DROP TABLE big", "CREATE TABLE t (id INT AUTO_INCREMENT PRIMARY KEY, c CHAR(120))");

@@ -2,19 +2,26 @@ package io.tidewire.examples;
 
 import static java.util.stream.Collectors.joining;
 
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import io.tidewire.cli.Main;
 import io.tidewire.testkit.AgentJar;
 import io.tidewire.testkit.JavaProcess;
+import io.tidewire.testkit.KafkaBroker;
 import io.tidewire.testkit.Server;
 import io.tidewire.testkit.ServerKind;
 import io.tidewire.testkit.Servers;
+import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
-/** Canal on a host in UTC+8 reads the binlog of a server in UTC, and prints each TIMESTAMP in the JVM's own zone. */
+/** Canal on a host in UTC+8 reads the binlog of a server in UTC, and prints each TIMESTAMP in the JVM's own zone. Tidewire sends the same row to Kafka from such a host. */
 final class EightHoursLate {
     private static final String STORED = "2024-01-17 03:05:05";
     private static final List<String> TYPES =
@@ -29,7 +36,7 @@ final class EightHoursLate {
                     "this demo reads a binlog file, so it needs mariadbd on the PATH rather than in a container.");
         }
         Path binlog = Files.createTempFile("tidewire-", ".binlog");
-        try (Server server = Servers.start(ServerKind.MARIADB, "UTC")) {
+        try (Server server = Servers.start(ServerKind.MARIADB, "UTC", "--binlog-row-metadata=FULL")) {
             server.execute(
                     "CREATE DATABASE shop",
                     "USE shop",
@@ -44,16 +51,49 @@ final class EightHoursLate {
                     binlog,
                     StandardCopyOption.REPLACE_EXISTING);
             System.out.println("The server stores " + STORED
-                    + " UTC in each column. Canal's parser runs under TZ=Asia/Shanghai.\n");
+                    + " UTC in each column. Canal's parser and Tidewire run under TZ=Asia/Shanghai.\n");
             List<String> without = parse(binlog, List.of());
             List<String> with = parse(binlog, List.of(agent));
-            System.out.printf("%-14s %-28s %s%n", "", "Without the agent", "With it");
+            List<String> ours = throughKafka(server);
+            String line = "%-14s %-28s %-28s %s%n";
+            System.out.printf(line, "", "Canal", "Canal with the agent", "Tidewire, read from Kafka");
             for (int i = 0; i < TYPES.size(); i++) {
-                System.out.printf("%-14s %-28s %s%n", TYPES.get(i), without.get(i), with.get(i));
+                System.out.printf(line, TYPES.get(i), without.get(i), with.get(i), ours.get(i));
             }
-            return with.stream().allMatch(value -> value.startsWith(STORED)) ? 0 : 1;
+            return Stream.concat(with.stream(), ours.stream()).allMatch(value -> value.startsWith(STORED)) ? 0 : 1;
         } finally {
             Files.delete(binlog);
+        }
+    }
+
+    private static List<String> throughKafka(Server server) throws IOException, InterruptedException {
+        try (KafkaBroker broker = new KafkaBroker();
+                JavaProcess replicator = new JavaProcess(
+                        JavaProcess.QUICK_START,
+                        Map.of("TZ", "Asia/Shanghai"),
+                        Main.class,
+                        List.of(
+                                "replicate",
+                                "--source",
+                                server.url(),
+                                "--target",
+                                broker.url("shop"),
+                                "--include",
+                                "shop",
+                                "--start-at",
+                                "binlog.000001:4",
+                                "--until-caught-up"))) {
+            if (replicator.waitFor() != 0) {
+                throw new IllegalStateException("the replicator has failed: " + replicator.err());
+            }
+            List<String> messages = new ArrayList<>();
+            broker.read("shop", record -> messages.add(record.value()));
+            return new ObjectMapper()
+                    .readTree(messages.get(0))
+                    .at("/data/0")
+                    .valueStream()
+                    .map(JsonNode::asText)
+                    .toList();
         }
     }
 
