@@ -1,5 +1,7 @@
 package io.tidewire.benchmarks;
 
+import ch.qos.logback.classic.Level;
+import ch.qos.logback.classic.Logger;
 import com.alibaba.otter.canal.connector.kafka.producer.CanalKafkaProducer;
 import com.alibaba.otter.canal.instance.core.CanalMQConfig;
 import com.alibaba.otter.canal.instance.manager.CanalInstanceWithManager;
@@ -12,6 +14,7 @@ import java.net.InetSocketAddress;
 import java.util.List;
 import java.util.Map;
 import java.util.Properties;
+import org.slf4j.LoggerFactory;
 
 /** Canal's embedded server with its Kafka producer, parallel parsing and large batches. It runs until it is killed. */
 final class CanalServer {
@@ -19,6 +22,7 @@ final class CanalServer {
 
     /** The arguments are the source's port and root password, a binlog file and offset, the broker and the topic. */
     public static void main(String[] arguments) throws InterruptedException {
+        ((Logger) LoggerFactory.getLogger(Logger.ROOT_LOGGER_NAME)).setLevel(Level.WARN);
         CanalParameter parameters = new CanalParameter();
         parameters.setMetaMode(CanalParameter.MetaMode.MEMORY);
         parameters.setIndexMode(CanalParameter.IndexMode.MEMORY);

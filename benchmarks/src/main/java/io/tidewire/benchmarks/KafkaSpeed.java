@@ -45,7 +45,8 @@ final class KafkaSpeed {
                         "--binlog-row-metadata=FULL",
                         "--default-authentication-plugin=mysql_native_password",
                         "--innodb-buffer-pool-size=1G",
-                        "--innodb-flush-log-at-trx-commit=0")) {
+                        "--innodb-flush-log-at-trx-commit=0",
+                        "--sync-binlog=0")) {
             new KafkaSpeed(source, broker, folder).compare(Workload.WRITE_ONLY);
         } finally {
             Programs.deleteTree(folder);
@@ -55,6 +56,8 @@ final class KafkaSpeed {
     private void compare(Workload workload) throws Exception {
         List<String> debezium = debezium();
         String canal = Peers.classpath("canal-pom.xml", folder);
+        source.execute(
+                "ALTER USER CURRENT_USER() IDENTIFIED WITH mysql_native_password BY '" + source.password() + "'");
         workload.prepare(source);
         source.execute("CREATE TABLE bench.finish (n INT)");
         List<String> start = Rig.binlogEnd(source);
@@ -68,13 +71,8 @@ final class KafkaSpeed {
         workload.run(source);
         source.execute("INSERT INTO bench.finish VALUES (1)");
 
-        double our = Rig.seconds(() -> Rig.peakMegabytes(Rig.replicate(
-                source,
-                broker.url("ours"),
-                List.of(),
-                "--until-caught-up",
-                "--start-at",
-                start.get(0) + ":" + start.get(1))));
+        sendBacklog("warm-up", start); // The broker is slow until its JVM has compiled it.
+        double our = sendBacklog("ours", start);
         broker.createTopic("canal", 1, Map.of());
         double ofCanal = secondsUntilFinish(
                 Peers.java(
@@ -103,6 +101,16 @@ final class KafkaSpeed {
         Benchmarks.print(
                 "| %,d row changes into Kafka | Seconds | Ratio |%n|---|---|---|%n| Tidewire | %.1f | |%n| Canal | %.1f | %.2f |%n| Debezium | %.1f | %.2f |",
                 rows, our, ofCanal, ofCanal / our, ofDebezium, ofDebezium / our);
+    }
+
+    private double sendBacklog(String topic, List<String> start) throws Exception {
+        return Rig.seconds(() -> Rig.peakMegabytes(Rig.replicate(
+                source,
+                broker.url(topic),
+                List.of(),
+                "--until-caught-up",
+                "--start-at",
+                start.get(0) + ":" + start.get(1))));
     }
 
     private List<String> debezium() throws Exception {

@@ -34,6 +34,36 @@ public final class FlatMessage {
     /** A DDL. {@code table} has an empty name if the statement is about a database. */
     public record Statement(String type, TableName table, String sql) {}
 
+    /** The fields, whose names are encoded once. */
+    private enum Field {
+        DATA("data"),
+        DATABASE("database"),
+        EVENT_TIME("es"),
+        GTID("gtid"),
+        ID("id"),
+        IS_DDL("isDdl"),
+        MYSQL_TYPES("mysqlType"),
+        OLD("old"),
+        KEY_NAMES("pkNames"),
+        SQL("sql"),
+        SQL_TYPES("sqlType"),
+        TABLE("table"),
+        SEND_TIME("ts"),
+        TYPE("type");
+
+        @SuppressWarnings("ImmutableEnumChecker") // it only caches its own bytes
+        private final SerializedString name;
+
+        Field(String name) {
+            this.name = new SerializedString(name);
+        }
+
+        JsonGenerator in(JsonGenerator out) throws IOException {
+            out.writeFieldName(name);
+            return out;
+        }
+    }
+
     private static final JsonFactory JSON = JsonFactory.builder()
             .enable(JsonWriteFeature.COMBINE_UNICODE_SURROGATES_IN_UTF8)
             .build();
@@ -49,19 +79,20 @@ public final class FlatMessage {
         buffer.reset();
         try (JsonGenerator out = JSON.createGenerator(buffer)) {
             out.writeStartObject();
-            out.writeFieldName("data");
-            writeRows(out, format, rows.data(), null);
+            writeRows(Field.DATA.in(out), format, rows.data(), null);
             writeHead(out, id, stamp, format.name, false);
-            writeRaw(out, "mysqlType", format.mysqlTypes);
-            out.writeFieldName("old");
+            Field.MYSQL_TYPES.in(out).writeRawValue(format.mysqlTypes);
+            Field.OLD.in(out);
             if (rows.befores().isEmpty()) {
                 out.writeNull();
             } else {
                 writeRows(out, format, rows.befores(), rows.changed());
             }
-            writeRaw(out, "pkNames", format.keyNames);
-            out.writeStringField("sql", "");
-            writeRaw(out, "sqlType", format.sqlTypes(rows.data().get(rows.data().size() - 1)));
+            Field.KEY_NAMES.in(out).writeRawValue(format.keyNames);
+            Field.SQL.in(out).writeString("");
+            Field.SQL_TYPES
+                    .in(out)
+                    .writeRawValue(format.sqlTypes(rows.data().get(rows.data().size() - 1)));
             writeTail(out, format.name, rows.type().name());
         } catch (IOException e) {
             throw new UncheckedIOException(e);
@@ -73,13 +104,13 @@ public final class FlatMessage {
         buffer.reset();
         try (JsonGenerator out = JSON.createGenerator(buffer)) {
             out.writeStartObject();
-            out.writeNullField("data");
+            Field.DATA.in(out).writeNull();
             writeHead(out, id, stamp, ddl.table(), true);
-            out.writeNullField("mysqlType");
-            out.writeNullField("old");
-            out.writeNullField("pkNames");
-            out.writeStringField("sql", ddl.sql());
-            out.writeNullField("sqlType");
+            Field.MYSQL_TYPES.in(out).writeNull();
+            Field.OLD.in(out).writeNull();
+            Field.KEY_NAMES.in(out).writeNull();
+            Field.SQL.in(out).writeString(ddl.sql());
+            Field.SQL_TYPES.in(out).writeNull();
             writeTail(out, ddl.table(), ddl.type());
         } catch (IOException e) {
             throw new UncheckedIOException(e);
@@ -108,24 +139,19 @@ public final class FlatMessage {
         out.writeEndArray();
     }
 
-    private static void writeRaw(JsonGenerator out, String field, SerializedString json) throws IOException {
-        out.writeFieldName(field);
-        out.writeRawValue(json);
-    }
-
     private static void writeHead(JsonGenerator out, long id, Stamp stamp, TableName table, boolean isDdl)
             throws IOException {
-        out.writeStringField("database", table.database());
-        out.writeNumberField("es", stamp.epochMillis());
-        out.writeStringField("gtid", stamp.gtids());
-        out.writeNumberField("id", id);
-        out.writeBooleanField("isDdl", isDdl);
+        Field.DATABASE.in(out).writeString(table.database());
+        Field.EVENT_TIME.in(out).writeNumber(stamp.epochMillis());
+        Field.GTID.in(out).writeString(stamp.gtids());
+        Field.ID.in(out).writeNumber(id);
+        Field.IS_DDL.in(out).writeBoolean(isDdl);
     }
 
     private void writeTail(JsonGenerator out, TableName table, String type) throws IOException {
-        out.writeStringField("table", table.name());
-        out.writeNumberField("ts", clock.now().toEpochMilli());
-        out.writeStringField("type", type);
+        Field.TABLE.in(out).writeString(table.name());
+        Field.SEND_TIME.in(out).writeNumber(clock.now().toEpochMilli());
+        Field.TYPE.in(out).writeString(type);
         out.writeEndObject();
     }
 }

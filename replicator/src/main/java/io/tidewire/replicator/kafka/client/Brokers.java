@@ -66,14 +66,24 @@ public final class Brokers implements AutoCloseable {
     private static final Pattern SECRET_KEY = Pattern.compile("(?i).*(password|jaas|secret|keystore\\.key|token).*");
 
     private static final Map<String, String> DEFAULTS = Map.of(
-            "client.id", "tidewire",
-            "enable.metrics.push", "false",
-            "default.api.timeout.ms", "15000",
-            "request.timeout.ms", "15000",
-            "batch.size", "131072",
-            "max.request.size", "33554432",
-            "transaction.timeout.ms", "600000",
-            "max.poll.records", "10000");
+            "client.id",
+            "tidewire",
+            "enable.metrics.push",
+            "false",
+            "default.api.timeout.ms",
+            "15000",
+            "request.timeout.ms",
+            "15000",
+            "batch.size",
+            "262144",
+            "linger.ms",
+            "20",
+            "max.request.size",
+            "33554432",
+            "transaction.timeout.ms",
+            "600000",
+            "max.poll.records",
+            "10000");
 
     /** What exactly once rests on, whatever the user's file says. */
     private static final Map<String, String> FIXED = Map.of(

@@ -12,6 +12,7 @@ import io.tidewire.replicator.mysql.flavor.Feature;
 import io.tidewire.replicator.mysql.flavor.Flavor;
 import io.tidewire.replicator.stop.StopCode;
 import io.tidewire.replicator.stop.StopException;
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.StringJoiner;
@@ -25,6 +26,7 @@ final class QueryEvent {
     private static final int TOO_MANY_DATABASES = 254;
     private static final int LOAD_FIELDS = 13;
     private static final int FIRST_OF_MARIADB = 128;
+    private static final byte[] BEGIN = "BEGIN".getBytes(ISO_8859_1);
 
     private final Flavor flavor;
     private final Collations collations;
@@ -43,6 +45,18 @@ final class QueryEvent {
         this.flavor = flavor;
         this.collations = collations;
         explicitDefaults = flavor.variable("explicit_defaults_for_timestamp").equals("ON");
+    }
+
+    /** Whether it is the BEGIN that MySQL logs for each transaction, which is not worth parsing. */
+    static boolean isBegin(Event event) {
+        Bytes body = event.body();
+        body.skip(8);
+        int databaseLength = body.u8();
+        body.skip(2);
+        body.skip(body.u16() + databaseLength + 1L);
+        return event.type() == Event.QUERY
+                && body.remaining() == BEGIN.length
+                && Arrays.equals(body.bytes(BEGIN.length), BEGIN);
     }
 
     static SourceStatement parse(Flavor flavor, StatementParser parser, Event event, EventGroup group) {

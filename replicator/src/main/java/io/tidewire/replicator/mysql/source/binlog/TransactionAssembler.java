@@ -162,6 +162,10 @@ final class TransactionAssembler {
 
     private @Nullable Transaction query(Event event) {
         EventGroup group = group(event);
+        if (QueryEvent.isBegin(event)) {
+            group.begun = true;
+            return null;
+        }
         SourceStatement statement = QueryEvent.parse(flavor, parser, event, group);
         switch (statement.kind()) {
             case BEGIN, XA_START -> group.begun = true;
