@@ -110,7 +110,7 @@ class KafkaTest {
     void aDdlThatChangesRowsSendsTheTableAgainBehindATruncateInEachPartition() throws Exception {
         try (Task task = task(TABLE)) {
             Topic topic = copied(new Topic(task).withPartitions(3).with("--partition-by", "@.*:$pk$"));
-            task.onSource("ALTER TABLE t ADD plain INT DEFAULT 7, MODIFY v VARCHAR(30);");
+            task.onSource("ALTER TABLE t ADD plain INT DEFAULT 7, MODIFY v VARCHAR(30) NOT NULL;");
             assertThat(topic.catchUp().takeLines()).hasSize(1);
             task.onSource("ALTER TABLE t ADD n INT AUTO_INCREMENT UNIQUE;");
             List<Topic.Message> messages = topic.catchUp().take();

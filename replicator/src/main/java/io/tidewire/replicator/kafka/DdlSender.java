@@ -229,7 +229,7 @@ final class DdlSender implements SchemaResolver {
                 .partitionRuleOf(router.onSource(names.get(0)))
                 .filter(Placement.PartitionRule::usesKey)
                 .isPresent();
-        return RowEffects.of(statement, before, defined.get(0))
+        return UnloggedEffects.of(statement, before, defined.get(0))
                 .or(() -> Optional.of("its key, which chooses a row's partition, has changed")
                         .filter(any -> byKey && mayChangeKey(statement, before, defined.get(0))));
     }

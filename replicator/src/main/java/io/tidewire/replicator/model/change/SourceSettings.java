@@ -23,6 +23,7 @@ public record SourceSettings(
         Map<String, String> others) {
     private static final long ANSI_QUOTES = 1L << 2;
     private static final long NO_BACKSLASH_ESCAPES = 1L << 20;
+    private static final long STRICT_MODES = 3L << 21;
 
     /** NO_AUTO_VALUE_ON_ZERO, ALLOW_INVALID_DATES and NO_ENGINE_SUBSTITUTION, as in the sql_mode of Tidewire's own sessions. */
     private static final long LENIENT = (1L << 19) | (1L << 25) | (1L << 30);
@@ -45,6 +46,11 @@ public record SourceSettings(
                 foreignKeyChecks,
                 explicitTimestampDefaults,
                 others);
+    }
+
+    /** Whether the source would have refused a value that did not fit, in place of changing it. */
+    public boolean isStrict() {
+        return (sqlMode & STRICT_MODES) != 0;
     }
 
     boolean ansiQuotes() {

@@ -33,7 +33,6 @@ import org.slf4j.LoggerFactory;
 /** Applies what a DDL does to shards. A DDL that is applied again after a crash finds its work done. */
 record ShardDdl(Session session, String task, TaskTables tables, Membership members, Forms forms) {
     private static final Logger LOG = LoggerFactory.getLogger(ShardDdl.class);
-    private static final long STRICT_MODES = 3L << 21;
 
     /** Returns whether the statement is left for the task's other tables too. See {@link Sink#apply}. */
     boolean apply(Ddl ddl, Consumer<Recopy> requestCopy) {
@@ -149,7 +148,7 @@ record ShardDdl(Session session, String task, TaskTables tables, Membership memb
             case ALTER_TABLE, CHANGE_INDEX ->
                 altered(members.formOf(shard), ddl)
                         .map(form -> members.change(
-                                shard, form, ddl.id(), (statement.settings().sqlMode() & STRICT_MODES) != 0, () -> {}))
+                                shard, form, ddl.id(), statement.settings().isStrict(), () -> {}))
                         .orElse(Optional.of("the target cannot do what this does to its rows: " + ddl.original()));
             case RENAME_TABLE -> swap(shard, ddl);
             default -> Optional.of("a DDL has replaced it");

@@ -12,8 +12,8 @@ import java.util.Optional;
 import java.util.stream.Stream;
 
 /** Finds the ALTER TABLE after which a consumer's rows are no longer the source's, although the binlog has no rows for it. */
-final class RowEffects {
-    private RowEffects() {}
+final class UnloggedEffects {
+    private UnloggedEffects() {}
 
     /** The reason, as a clause, why a table has to be sent again. */
     static Optional<String> of(SourceStatement alter, Table before, Table after) {
@@ -29,7 +29,7 @@ final class RowEffects {
         if (clauses.has("CONVERT", "TO")
                 && !(known
                         && before.columnNames().stream()
-                                .allMatch(name -> keepsValues(before.column(name), after.column(name))))) {
+                                .allMatch(name -> keepsValues(before.column(name), after.column(name), false)))) {
             return Optional.of("its DDL may have changed its text");
         }
         if (clauses.has("PRIMARY", "KEY")
@@ -50,7 +50,8 @@ final class RowEffects {
                                     || !keepsValues(
                                             before.column(alter.decode(old.value())),
                                             after.column(
-                                                    alter.decode(clause.name().value())));
+                                                    alter.decode(clause.name().value())),
+                                            alter.settings().isStrict());
                 })
                 .findFirst()
                 .map(clause -> "the binlog does not show the values that its DDL has given "
@@ -74,11 +75,13 @@ final class RowEffects {
                                 || token.keyword().matches("NULL|TRUE|FALSE|[-+.BXN]|_\\w+|\\d\\w*"));
     }
 
-    /** Whether the text of every value stays. */
-    private static boolean keepsValues(Optional<Column> before, Optional<Column> after) {
+    /** Whether the text of every value stays. In strict mode, only a TIMESTAMP that becomes NOT NULL gets values for its NULLs. */
+    private static boolean keepsValues(Optional<Column> before, Optional<Column> after, boolean strict) {
         return before.flatMap(old -> after.filter(now -> Widening.holds(now, old)
                         && now.scale() == old.scale()
-                        && (now.nullable() || !old.nullable())
+                        && (now.nullable()
+                                || !old.nullable()
+                                || (strict && !now.type().equals("timestamp")))
                         && now.expression().equals(old.expression())
                         && (old.extra().contains("auto_increment")
                                 || !now.extra().contains("auto_increment"))))
