@@ -5,6 +5,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 
 /** A task file of DM, with the file of each of its sources. */
@@ -44,7 +45,7 @@ record DmTask(
         }
         sources.values()
                 .forEach(unused -> remarks.note(unused.place("source-id"), "The task does not use this source."));
-        String mode = file.required("task-mode");
+        String mode = file.required("task-mode").toLowerCase(Locale.ROOT);
         if (!mode.matches("all|incremental|full|dump|load|load&sync")) {
             throw file.mistake("task-mode", "is all, incremental, full, dump, load or load&sync");
         }
@@ -52,7 +53,7 @@ record DmTask(
         if (!file.text("shard-mode").isEmpty() || isSharded) {
             remarks.note(
                     file.place(isSharded ? "is-sharding" : "shard-mode"),
-                    "Tidewire has one way to follow the DDL of shards. See merge in docs/routing.md.");
+                    "Tidewire has one way to follow the DDL of shards. See docs/merging.md.");
             isSharded = true;
         }
         String metaSchema = file.text("meta-schema");

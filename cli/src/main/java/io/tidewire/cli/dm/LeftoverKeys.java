@@ -35,7 +35,7 @@ final class LeftoverKeys {
                     "Tidewire follows gh-ost and pt-online-schema-change without a setting."),
             new Reason(
                     "task/strict-optimistic-shard-mode",
-                    "Tidewire has one way to follow the DDL of shards. See merge in docs/routing.md."),
+                    "Tidewire has one way to follow the DDL of shards. See docs/merging.md."),
             new Reason(
                     "task/(timezone|ansi-quotes)|(from|target-database)/session|source/(charset|flavor)|syncer(s\\[])?/enable-ansi-quotes",
                     "Tidewire asks the servers and sets up its own sessions, so that values arrive unchanged."),

@@ -99,7 +99,7 @@ class DmImportTest {
         Imported imported = Imported.of(
                 folder,
                 Map.of(),
-                ("\uFEFF---\n" + HEAD + """
+                ("\uFEFF---\n" + HEAD.replace("task-mode: all", "task-mode: ALL") + """
                 is-sharding: yes # since 1.0
                 online-ddl-scheme: gh-ost
                 mysql-instances:
