@@ -92,7 +92,8 @@ final class StatusCommand implements Subcommand {
                             + (merged.changesDue() == 0 ? "" : ", " + merged.changesDue() + " DDL due")
                             + (behind.isEmpty()
                                     ? ""
-                                    : ", of which " + behind.size() + " are behind: "
+                                    : ", of which " + behind.size() + (behind.size() == 1 ? " is" : " are")
+                                            + " behind: "
                                             + String.join(
                                                     ", ", behind.subList(0, Math.min(MOST_SHARDS_NAMED, behind.size())))
                                             + (behind.size() > MOST_SHARDS_NAMED

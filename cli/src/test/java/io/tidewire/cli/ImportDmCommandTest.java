@@ -65,7 +65,8 @@ class ImportDmCommandTest {
         Result result = run("s3cret", "~^(a|b)$", "--new-copy");
         assertThat(result.exitCode()).isEqualTo(1);
         assertThat(result.err()).contains("NOT READY", "~^(a|b)$");
-        assertThatThrownBy(() -> load(result.out())).hasMessageContaining("decide-these-then-delete-this-key");
+        assertThatThrownBy(() -> load(result.out()))
+                .hasMessageContaining("left decisions to you under decide-these-then-delete-this-key");
     }
 
     @Test

@@ -76,6 +76,9 @@ class FilterTest {
             task.withShaping("--where", "@.users:age >= 15").catchUp();
             assertThat(ids(task)).as("under another condition").isEqualTo("1,3,4,5");
             task.assertVerified();
+            assertThat(task.order("verify", "--source", task.source.url(), "--include", task.database)
+                            .err())
+                    .contains("Task " + task.database + " has --merge, --where");
             task.onTarget("INSERT INTO users (id, age) VALUES (9, 1);");
             assertThat(task.verify()).anyMatch(line -> line.contains("row (id=9) is only on the target"));
             assertThat(task.findings()).contains("rows-left-out:@.users");

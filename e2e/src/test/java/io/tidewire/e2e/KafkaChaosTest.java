@@ -155,6 +155,21 @@ class KafkaChaosTest {
     }
 
     @Test
+    void anIdleTaskReportsAnOutageOfItsBroker() throws Exception {
+        try (Task task = task(Route.TUNED_MARIADB_TO_MARIADB.source(), Route.MARIADB_TO_MARIADB.target(), 1)) {
+            KafkaBroker broker = new KafkaBroker();
+            try (JavaProcess replicator = start(new Topic(task, broker))) {
+                try (broker) {
+                    Tidewire.await(replicator, () -> replicator.err().contains("Following"));
+                }
+                Tidewire.await(
+                        replicator,
+                        () -> replicator.err().contains("WARN No Kafka broker answers at " + broker.address()));
+            }
+        }
+    }
+
+    @Test
     void aCopyOfAFewRowsAtATimeSendsEachRowOnce() throws Exception {
         try (Task task = task(Route.TUNED_MARIADB_TO_MARIADB.source(), Route.MARIADB_TO_MARIADB.target(), 300)) {
             Topic topic = new Topic(task)

@@ -164,7 +164,8 @@ class KafkaTest {
                             "--topic",
                             "@.*={database}_{table}")
                     .catchUp();
-            task.onSource("UPDATE u SET age = 35 - age;\nINSERT INTO t VALUES (2, 'secret');\nDROP TABLE t, u;");
+            task.onSource(
+                    "UPDATE u SET ssn = 'other';\nUPDATE u SET age = 35 - age;\nINSERT INTO t VALUES (2, 'secret');\nDROP TABLE t, u;");
             List<Topic.Message> messages = topic.catchUp().read(task.database + "_people");
             assertThat(messages)
                     .map(message -> message.toString().replace(task.database, "@"))

@@ -239,6 +239,18 @@ class MergeTest {
         }
     }
 
+    @Test
+    void aFindingStaysWhileItsColumnIsBeingRenamed() throws Exception {
+        try (Task task = merging(Route.MYSQL_TO_TIDB.newTask(), "@_2.merged", true)) {
+            task.onSource(
+                    "CREATE TABLE s_1 (id INT PRIMARY KEY, n VARCHAR(5) CHARSET latin1);\nCREATE TABLE s_2 LIKE s_1;");
+            task.catchUp();
+            task.onSource("ALTER TABLE s_1 RENAME COLUMN n TO name;");
+            task.catchUp();
+            assertThat(task.cutover("--json").blocking()).contains("collation:" + task.database + "_2.merged.n");
+        }
+    }
+
     @ParameterizedTest
     @MethodSource("routes")
     void shardsThatCannotBeReconciledStopWithBothDefinitions(Route route) throws Exception {

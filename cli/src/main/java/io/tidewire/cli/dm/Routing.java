@@ -88,13 +88,15 @@ final class Routing {
                 if (!isUnrouted) {
                     renames.add(route);
                 }
-            } else if (stronger(route).noneMatch(other -> contradicts(other, route))) {
+            } else if (stronger(route)
+                    .filter(other -> !route.keepsNames() || other.keepsNames() || !merges.contains(other))
+                    .noneMatch(other -> contradicts(other, route))) {
                 merges.add(route);
             } else if (!isUnrouted) {
                 remarks.decide(
                         route.place(),
-                        "In DM a table's rule wins over this one, but a table cannot match two of Tidewire's merge rules."
-                                + " The rules below cover only the other tables that DM's checkpoint lists. Add any other table of "
+                        "In DM another rule wins over this one for some tables, which Tidewire's merge rules cannot express. This rule is left out, except for"
+                                + " the tables that DM's checkpoint lists, if that was read. Add a rule for each other table of "
                                 + route.from() + " that belongs in " + route.database() + ".");
             }
         }

@@ -1,5 +1,6 @@
 package io.tidewire.cli.dm;
 
+import io.tidewire.cli.settings.Settings;
 import io.tidewire.replicator.model.task.Tls;
 import java.util.List;
 import java.util.Locale;
@@ -10,7 +11,7 @@ import org.snakeyaml.engine.v2.common.ScalarStyle;
 /** Writes the settings file. Text from DM's files goes only into quoted values and one-line comments. */
 final class SettingsText {
     /** No command knows this key, so none loads a file that still has it. */
-    static final String DECISIONS_KEY = "decide-these-then-delete-this-key";
+    static final String DECISIONS_KEY = Settings.DECISIONS_KEY;
 
     private final StringBuilder text = new StringBuilder();
 

@@ -75,7 +75,7 @@ public record ServerSettings(
                     .toList();
             if (lines.size() != 1 || bytes.length > MAX_PASSWORD_FILE_BYTES) {
                 throw new UsageException("The password file " + file + " must have one line of text, within "
-                        + MAX_PASSWORD_FILE_BYTES + " bytes.");
+                        + MAX_PASSWORD_FILE_BYTES + " bytes. An account without a password needs no file.");
             }
             return lines.get(0);
         } catch (IOException e) {

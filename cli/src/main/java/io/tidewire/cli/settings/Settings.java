@@ -27,6 +27,9 @@ import java.util.stream.Stream;
 
 /** Declares every setting, in the order of --help and of the reference in docs/settings.md. */
 public final class Settings {
+    /** The key under which import-dm lists what the user has to decide. It is no setting, so a file that has it does not load. */
+    public static final String DECISIONS_KEY = "decide-these-then-delete-this-key";
+
     private static final List<Setting<?>> ALL = new ArrayList<>();
 
     private static final Set<String> REPLICATE = Set.of("replicate");

@@ -151,6 +151,9 @@ final class SettingsFile {
     }
 
     private String unknown(String key, Set<String> known) {
+        if (key.equals(Settings.DECISIONS_KEY)) {
+            return "import-dm has left decisions to you under " + key + ". Make them, and then delete that key";
+        }
         if (!key.matches("[\\p{L}\\d -]{1,40}")) {
             return "this is no key";
         }

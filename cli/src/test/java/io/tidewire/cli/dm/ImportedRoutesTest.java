@@ -70,7 +70,8 @@ class ImportedRoutesTest {
             do-dbs: [a] ; a.old=a.t ; a.old a.t ; "" ; a.t=a.t a.old=a.t ; ""
             do-dbs: [a] ; z=b ; "" ; "" ; "" ; ""
             do-tables: [{db-name: 's_*', tbl-name: 'o_*'}] ; s_*.o_*=s.o s_*=s ; "" ; "" ; s_*.o_*=s.o ; ""
-            do-dbs: ['s_*'] ; s_*.o_*=s.o s_*=s ; s_1.o_1 s_1.x ; s_1.x=s.x ; s_*.o_*=s.o ; cannot match two
+            do-dbs: ['s_*'] ; s_*.o_*=s.o s_*=s ; s_1.o_1 s_1.x ; "" ; s_*.o_*=s.o s_*.*=s.* ; ""
+            do-dbs: ['s_*'] ; s_1.o=t.o s_*=s ; s_1.o s_1.x ; s_1.o=t.o s_1.x=s.x ; "" ; cannot express
             do-dbs: [a] ; a=mysql ; "" ; "" ; "" ; system database
             do-dbs: [shop] ; "" ; Shop.t ; "" ; "" ; matches Shop.t
             """)
@@ -86,7 +87,7 @@ class ImportedRoutesTest {
     @CsvSource(delimiter = ';', quoteCharacter = '"', textBlock = """
             do-dbs: [a] ; "" ; "" ; a.*=a.*
             do-dbs: [a] ; a=b ; "" ; a.*=b.*
-            do-dbs: [a] ; a.t=b.t ; a.t a.u ; a.t=b.t a.u=a.u
+            do-dbs: [a] ; a.t=b.t ; a.t a.u ; a.t=b.t a.*=a.*
             ignore-dbs: [x] ; "" ; a.t ; a.t=a.t
             """)
     void whatTwoSourcesShareIsMerged(String list, String routes, String tables, String merge) throws IOException {

@@ -89,8 +89,13 @@ final class DdlSender implements SchemaResolver {
             LOG.info("Left out at {}, as views are not sent: {}", ddl.id().place(), statement);
             return new Sent(ddl.id(), List.of(), "");
         }
-        LOG.info("Sending at {}: {}", ddl.id().place(), statement);
+
         Optional<String> unusable = isDrop(statement) ? Optional.empty() : whyUnusable(ddl);
+        LOG.info(
+                "{} at {}: {}",
+                unusable.isPresent() || !target.sendsDdl() ? "Left out" : "Sending",
+                ddl.id().place(),
+                statement);
         Optional<String> reason = unusable.or(() -> whyRowsChange(ddl));
         Sent sent = new Sent(ddl.id(), reason.isPresent() ? statement.changedTables() : List.of(), reason.orElse(""));
         Stamp stamp = Stamp.of(statement.settings().epochMicros() / 1_000_000, ddl.end());

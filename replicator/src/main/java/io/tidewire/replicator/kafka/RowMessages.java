@@ -82,6 +82,9 @@ final class RowMessages {
 
     private void add(Run current, int partition, Row row, @Nullable Row before) {
         BitSet changed = before == null ? NO_COLUMNS : row.differences(before);
+        if (before != null && changed.isEmpty()) {
+            return; // Only a dropped column has changed.
+        }
         Open message = open.get(partition);
         // Flink takes a column that any row of a message has in "old" for one that every row has there.
         if (message != null && (message.bytes > MESSAGE_BYTES || !isWithin(changed, message.rows.changed()))) {

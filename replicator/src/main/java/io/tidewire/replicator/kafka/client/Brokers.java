@@ -22,6 +22,7 @@ import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.Config;
 import org.apache.kafka.clients.admin.CreateTopicsOptions;
 import org.apache.kafka.clients.admin.CreateTopicsResult;
+import org.apache.kafka.clients.admin.ListOffsetsOptions;
 import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.admin.OffsetSpec;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
@@ -64,6 +65,9 @@ public final class Brokers implements AutoCloseable {
     }
 
     private static final Pattern SECRET_KEY = Pattern.compile("(?i).*(password|jaas|secret|keystore\\.key|token).*");
+
+    /** A heartbeat asks for an offset, and should notice an outage soon. */
+    private static final int QUICK_MILLIS = 5_000;
 
     private static final Map<String, String> DEFAULTS = Map.of(
             "client.id",
@@ -183,7 +187,9 @@ public final class Brokers implements AutoCloseable {
     public long end(TopicPartition partition) {
         return call(
                 "reading the end of " + partition,
-                () -> admin.listOffsets(Map.of(partition, OffsetSpec.latest()))
+                () -> admin.listOffsets(
+                                Map.of(partition, OffsetSpec.latest()),
+                                new ListOffsetsOptions().timeoutMs(QUICK_MILLIS))
                         .partitionResult(partition)
                         .get()
                         .offset());
@@ -229,6 +235,10 @@ public final class Brokers implements AutoCloseable {
         } else if (text.contains("transaction.max.timeout.ms") || has.test(InvalidTxnTimeoutException.class)) {
             return new StopException(
                     StopCode.KAFKA_SETTINGS, text + " Set a lower transaction.timeout.ms in --kafka-properties.");
+        }
+        if (text.contains("node assignment")) {
+            return new RetryException("No Kafka broker answers at " + url().hosts()
+                    + ", or its listener does not go with security.protocol.");
         }
         boolean passes = Stream.of(
                                 RetriableException.class,

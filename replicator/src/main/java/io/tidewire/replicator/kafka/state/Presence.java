@@ -111,13 +111,25 @@ public final class Presence implements AutoCloseable {
     }
 
     private void run() {
+        boolean reachable = true;
         try {
             while (true) {
                 clock.sleep(EVERY);
                 try {
                     tick();
+                    if (!reachable) {
+                        LOG.info("Kafka answers again");
+                        metrics.enter(metrics.phase());
+                    }
+                    reachable = true;
                 } catch (RetryException | StopException e) {
-                    LOG.debug("The heartbeat cannot be sent", e); // The task's own producer reports what is wrong.
+                    // The task's producer waits for a minute before it reports an outage, and an idle one never does.
+                    if (reachable && !thread.isInterrupted()) {
+                        LOG.warn("{}", e.getMessage());
+                        metrics.failed(String.valueOf(e.getMessage()));
+                        metrics.lostTarget();
+                    }
+                    reachable = false;
                 }
             }
         } catch (InterruptedException e) {

@@ -41,7 +41,7 @@ public record Placement(
                     : Stream.of(sides[1].split("\\^", -1))
                             .map(name -> name.strip().toLowerCase(Locale.ROOT))
                             .toList();
-            if (columns.contains("") || (columns.contains(KEY) && columns.size() > 1) || text.contains("\\")) {
+            if (columns.contains("") || (columns.contains(KEY) && columns.size() > 1) || text.matches(".*[\\\\,].*")) {
                 throw new IllegalArgumentException(
                         "it is a pattern with * and ?, alone or followed by :$pk$ or by columns, as in shop.orders:region^id");
             }

@@ -38,6 +38,7 @@ public final class Survey {
     private final TargetDialect dialect;
     private final List<Finding> found = new ArrayList<>();
     private final Set<TableName> mergedTables = new HashSet<>();
+    private final Set<List<Object>> surveyedShards = new HashSet<>();
     private int sharedCounters;
     private boolean hasWordpress;
 
@@ -81,13 +82,19 @@ public final class Survey {
 
     private void addShard(Entry shard) {
         TableName merged = router.mergedTableOf(shard.name()).orElseThrow();
-        if (mergedTables.contains(merged)) {
+        Table table = new Table(shard, List.of(), List.of(), new Catalog(from).definition(shard));
+        if (surveyedShards.contains(kindOf(table, merged))) {
             addFilters(shard.name());
         } else {
-            addTable(
-                    new Table(shard, List.of(), List.of(), new Catalog(from).definition(shard)),
-                    new Catalog(to).definition(shard.named(merged)));
+            addTable(table, new Catalog(to).definition(shard.named(merged)));
         }
+    }
+
+    /** One shard stands for all that have its columns. While a migration rolls through them, they are of several kinds. */
+    private List<Object> kindOf(Table shard, TableName merged) {
+        return List.of(
+                merged,
+                printed(shard).columns().stream().map(PrintedTable.Field::sql).toList());
     }
 
     private static void unlessGone(Runnable work) {
@@ -108,25 +115,29 @@ public final class Survey {
     void addTable(Table source, String targetSql) {
         PrintedTable target = PrintedTable.parse(targetSql, dialect.collations());
         addFilters(source.name());
-        // One shard stands for all, under the merged table's name.
+
         Optional<TableName> merged = router.mergedTableOf(source.name());
-        if (merged.isPresent() && !mergedTables.add(merged.get())) {
+        if (merged.isPresent() && !surveyedShards.add(kindOf(source, merged.get()))) {
             return;
         }
         String origin = router.rules().merges().originColumn();
-        merged.ifPresent(name -> found.add(Consequence.MERGED.of(
-                name,
-                "it has the rows of shards such as " + source.name()
-                        + (origin.isEmpty() ? "" : ", and its keys are unique only together with " + origin),
-                "")));
-        found.addAll(new TableFindings(
+        merged.filter(mergedTables::add)
+                .ifPresent(name -> found.add(Consequence.MERGED.of(
+                        name,
+                        "it has the rows of shards such as " + source.name()
+                                + (origin.isEmpty() ? "" : ", and its keys are unique only together with " + origin),
+                        "")));
+        new TableFindings(
                         dialect,
                         parser,
                         merged.orElse(source.name()),
                         merged.orElseGet(() -> router.onTarget(source.name())),
                         printed(source),
                         target)
-                .find());
+                .find().stream()
+                        .filter(finding -> merged.isEmpty()
+                                || found.stream().noneMatch(other -> other.id().equals(finding.id())))
+                        .forEach(found::add);
         hasWordpress |= target.column("post_content_filtered").isPresent();
         if (target.columns().stream().anyMatch(column -> column.has("AUTO_INCREMENT"))
                 && !target.option("AUTO_ID_CACHE").equals(Optional.of(BigInteger.ONE))) {

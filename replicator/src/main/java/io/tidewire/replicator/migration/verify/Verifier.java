@@ -17,6 +17,7 @@ import io.tidewire.replicator.model.task.ServerUrl;
 import io.tidewire.replicator.model.task.SourceLimits;
 import io.tidewire.replicator.model.task.StoredTask;
 import io.tidewire.replicator.mysql.client.Catalog;
+import io.tidewire.replicator.mysql.client.Grants;
 import io.tidewire.replicator.mysql.client.Session;
 import io.tidewire.replicator.mysql.client.SourceServer;
 import io.tidewire.replicator.mysql.sink.merge.Member;
@@ -105,10 +106,27 @@ public final class Verifier {
             SourceChecks.requireOtherServer(from, to);
             SourceChecks.requireSelect(from, job.selection());
             source = new MysqlSource(job.source(), from, job.selection(), job.rules(), Clock.SYSTEM);
+            warnOfOtherRules(to, from.flavor().identity(), job.rules());
         }
         try (Servers servers = new Servers(source, job.target(), job.limits(), WORKERS)) {
             return new Verifier(servers, report)
                     .run(job.repair().map(catchUp -> new Repair(servers, catchUp)), progress);
+        }
+    }
+
+    /** Without a task's merges and filters, what it has left out on purpose would look lost. */
+    private static void warnOfOtherRules(Session to, String source, Rules given) {
+        if (given.shaping().equals(Rules.NONE.shaping())
+                && new Grants(to).lacking("tidewire", List.of("SELECT")).isEmpty()
+                && StateFormat.isCurrent(to)) {
+            StoredTasks.all(to).stream()
+                    .filter(task -> task.position()
+                                    .filter(at -> at.server().equals(source))
+                                    .isPresent()
+                            && !task.rules().shaping().equals(given.shaping()))
+                    .forEach(task -> LOG.warn(
+                            "Task {} has --merge, --where or --drop-column. To compare its tables, give verify the same options",
+                            task.name()));
         }
     }
 

@@ -22,8 +22,12 @@ public record Merge(Selection.Glob from, TableName to) {
         return new Merge(Selection.Glob.parse(sides[0].strip()), new TableName(to[0], to[1]));
     }
 
+    boolean keepsNames() {
+        return to.name().equals("*");
+    }
+
     TableName destinationOf(TableName shard) {
-        return to.name().equals("*") ? new TableName(to.database(), shard.name()) : to;
+        return keepsNames() ? new TableName(to.database(), shard.name()) : to;
     }
 
     @Override

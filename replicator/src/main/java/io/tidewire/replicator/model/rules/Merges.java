@@ -28,12 +28,16 @@ public record Merges(List<Merge> rules, String originColumn) {
         return rules.isEmpty();
     }
 
-    /** The merged table of a source table, if that is a shard. */
+    /** The merged table of a source table, if that is a shard. A rule that ends in one table wins over one that ends in database.*. */
     public Optional<TableName> destination(TableName name) {
         Merge found = null;
         for (Merge rule : rules) {
-            if (rule.from().matches(name) && !name.name().isEmpty()) {
-                if (found != null && !found.destinationOf(name).equals(rule.destinationOf(name))) {
+            if (rule.from().matches(name)
+                    && !name.name().isEmpty()
+                    && (found == null || found.keepsNames() || !rule.keepsNames())) {
+                if (found != null
+                        && found.keepsNames() == rule.keepsNames()
+                        && !found.destinationOf(name).equals(rule.destinationOf(name))) {
                     throw new StopException(
                             StopCode.RENAME_CONFLICT,
                             name + " matches both --merge '" + found + "' and --merge '" + rule
