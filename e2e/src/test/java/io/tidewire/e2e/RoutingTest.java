@@ -85,7 +85,7 @@ class RoutingTest {
     @Test
     void renamesThatMergeTablesOrChangeAreRefused() throws Exception {
         assertThatThrownBy(() -> Routes.ofLines("a.t=c.t\nb.t=c.T")).hasMessageContaining("merge");
-        assertThatThrownBy(() -> Routes.ofLines("shard_*=all")).hasMessageContaining("merging");
+        assertThatThrownBy(() -> Routes.ofLines("shard_*=all")).hasMessageContaining("To merge tables, use --merge");
         try (Task task = Route.MARIADB_TO_MARIADB.newTask().withRules("@.a=@.b", "")) {
             task.onSource("CREATE TABLE a (n INT);\nCREATE TABLE b (n INT);");
             assertThatThrownBy(task::catchUp).hasMessageContaining("would merge");

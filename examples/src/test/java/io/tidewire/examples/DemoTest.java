@@ -49,7 +49,7 @@ class DemoTest {
             assertThat(demo.waitFor()).as(demo::err).isZero();
             assertThat(demo.out().lines().filter(line -> line.startsWith("TIMESTAMP")))
                     .hasSize(4)
-                    .allMatch(line -> line.matches("\\S+ +2024-01-17 11:05:05\\S* +2024-01-17 03:05:05\\S*"));
+                    .allMatch(line -> line.matches("\\S+ +2024-01-17 11:05:05\\S*( +2024-01-17 03:05:05\\S*){2}"));
         }
     }
 
