@@ -31,12 +31,20 @@ final class Jdbc {
                 "allowPublicKeyRetrieval", "true",
                 "allowMultiQueries", "true"));
         properties.putAll(Map.of(
-                "characterEncoding", "UTF-8",
-                "connectionTimeZone", "UTC",
-                "jdbcCompliantTruncation", "false",
-                "netTimeoutForStreamingResults", "0",
+                "characterEncoding",
+                "UTF-8",
+                "connectionTimeZone",
+                "UTC",
+                "jdbcCompliantTruncation",
+                "false",
+                "netTimeoutForStreamingResults",
+                "0",
+                // The driver would otherwise ask the server before each write whether the session is read-only.
+                "readOnlyPropagatesToServer",
+                "false",
                 // The driver reads sql_mode once, to learn how to escape parameters.
-                "sessionVariables", "sql_mode=''"));
+                "sessionVariables",
+                "sql_mode=''"));
         properties.putAll(DriverSockets.properties(url.tls()));
         return properties;
     }
