@@ -36,7 +36,6 @@ import io.tidewire.replicator.support.Stopwatch;
 import java.io.EOFException;
 import java.io.IOException;
 import java.net.InetSocketAddress;
-import java.net.Socket;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.time.Duration;
@@ -60,7 +59,7 @@ final class BinlogConnection implements AutoCloseable {
     private static final byte COM_REGISTER_SLAVE = 0x15;
     private static final int ERROR_READING_BINLOG = 1236;
 
-    private final Socket socket = new Socket();
+    private final BufferedSocket socket = new BufferedSocket();
     private final String peer;
     private final PacketChannel channel;
     private final Packets packets;
@@ -85,8 +84,10 @@ final class BinlogConnection implements AutoCloseable {
             register(serverId);
             channel.write(dumpRequest(source.flavor(), serverId, from));
             packets = new Packets(channel.getInputStream(), BUFFER_BYTES, () -> {
-                beforeWaiting.run();
-                sinceAsked.restart();
+                if (socket.mayBlock()) {
+                    beforeWaiting.run();
+                    sinceAsked.restart();
+                }
             });
             phase = "reading the binlog";
             timeoutMillis = READ_TIMEOUT_MILLIS;
