@@ -6,6 +6,7 @@ import io.tidewire.replicator.kafka.canal.Stamp;
 import io.tidewire.replicator.model.api.RangeJudge;
 import io.tidewire.replicator.model.api.Sink;
 import io.tidewire.replicator.model.api.TaskTables;
+import io.tidewire.replicator.model.change.ExecutedGtids;
 import io.tidewire.replicator.model.change.Obstacle;
 import io.tidewire.replicator.model.change.Position;
 import io.tidewire.replicator.model.change.Recopy;
@@ -44,7 +45,9 @@ final class ChangeSender implements Sink.ChangeWriter {
     private final Map<Feed.Route, List<KeyRange>> uncopied = new HashMap<>();
     private final List<Waiting> waiting = new ArrayList<>();
     private long waitingBytes;
-    private Optional<Position> position;
+    /** Empty for a source without GTIDs. */
+    private final Optional<ExecutedGtids> executed;
+
     private Stamp stamp;
     private Optional<Obstacle> obstacle = Optional.empty();
 
@@ -53,14 +56,18 @@ final class ChangeSender implements Sink.ChangeWriter {
         this.tables = tables;
         this.judge = judge;
         messages = new RowMessages(feed);
-        position = checkpoint;
+        executed = checkpoint.map(Position::gtids).map(ExecutedGtids::new);
         stamp = feed.now();
     }
 
     @Override
     public void begin(Transaction transaction) {
-        position = Optional.of(Transaction.after(position.orElseThrow(), List.of(transaction)));
-        stamp = Stamp.of(transaction.epochSeconds(), position.get());
+        if (executed.isPresent() && !transaction.gtid().isEmpty()) {
+            executed.get().add(transaction.gtid());
+        }
+        stamp = new Stamp(
+                1000 * transaction.epochSeconds(),
+                executed.map(Object::toString).orElse(""));
     }
 
     @Override

@@ -23,14 +23,9 @@ public record Position(
         if (gtids == null || applied.isEmpty()) {
             return new Position(endServer, endFile, endOffset, gtids);
         }
-        if (isUuidSet(applied.get(0))) {
-            GtidSet set = new GtidSet(gtids);
-            applied.forEach(set::add);
-            return new Position(endServer, endFile, endOffset, set.toString());
-        }
-        Map<Long, String> byDomain = byDomain(gtids);
-        applied.forEach(gtid -> byDomain.put(Long.parseLong(gtid, 0, gtid.indexOf('-'), 10), gtid));
-        return new Position(endServer, endFile, endOffset, String.join(",", byDomain.values()));
+        ExecutedGtids executed = new ExecutedGtids(gtids);
+        applied.forEach(executed::add);
+        return new Position(endServer, endFile, endOffset, executed.toString());
     }
 
     /** Whether this position is at or after {@code other}, so that it includes all of that position's transactions. */
@@ -75,7 +70,7 @@ public record Position(
     }
 
     /** A MariaDB position is the last GTID of each domain. */
-    private static Map<Long, String> byDomain(String gtids) {
+    static Map<Long, String> byDomain(String gtids) {
         Map<Long, String> last = new TreeMap<>();
         MARIADB_GTID.matcher(gtids).results().forEach(gtid -> last.put(Long.parseLong(gtid.group(1)), gtid.group()));
         return last;
