@@ -186,6 +186,25 @@ class CanalFormatTest {
         }
     }
 
+    /** JSON_REPLACE with a shorter value leaves a gap in the stored document, which a later assignment closes. */
+    @Test
+    void jsonThatIsOnlyStoredAnotherWayHasNotChanged() throws Exception {
+        try (Server source = source(ServerKind.MYSQL);
+                Task task = new Task(source, source, "shop")) {
+            task.onSource("""
+        CREATE TABLE t (id INT PRIMARY KEY, n INT, j JSON);
+        INSERT INTO t VALUES (1, 0, '{"a": "a long text", "b": 1}');
+        UPDATE t SET j = JSON_REPLACE(j, '$.a', 'x');
+        """);
+            Topic topic = new Topic(task).catchUp();
+            topic.take();
+            task.onSource("UPDATE t SET n = 1, j = '{\"a\": \"x\", \"b\": 1}'");
+            assertThat(topic.catchUp().take())
+                    .map(message -> message.json().path("old").toString())
+                    .containsExactly("[{\"n\":\"0\"}]");
+        }
+    }
+
     @Test
     void flinkReadsTheTopicAsAChangelog() throws Exception {
         try (Task task = Route.TUNED_MARIADB_TO_MARIADB.newTask()) {

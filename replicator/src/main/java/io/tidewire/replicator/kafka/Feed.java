@@ -46,7 +46,7 @@ final class Feed {
     final class Route {
         final Table table;
         final TableName name;
-        private final TableFormat format;
+        final TableFormat format;
         private final String topic;
         private final int partitions;
         private final int seed;

@@ -81,7 +81,7 @@ final class RowMessages {
     }
 
     private void add(Run current, int partition, Row row, @Nullable Row before) {
-        BitSet changed = before == null ? NO_COLUMNS : row.differences(before);
+        BitSet changed = before == null ? NO_COLUMNS : current.route.format.changed(before, row);
         if (before != null && changed.isEmpty()) {
             return; // Only a dropped column has changed.
         }

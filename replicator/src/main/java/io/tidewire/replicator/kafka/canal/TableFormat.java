@@ -7,10 +7,13 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.tidewire.replicator.model.change.Row;
 import io.tidewire.replicator.model.change.SourceDialect;
 import io.tidewire.replicator.model.schema.Column;
+import io.tidewire.replicator.model.schema.Family;
 import io.tidewire.replicator.model.schema.Table;
 import io.tidewire.replicator.model.schema.TableName;
 import java.time.ZoneId;
+import java.util.BitSet;
 import java.util.List;
+import java.util.Objects;
 import java.util.function.Function;
 import java.util.function.IntUnaryOperator;
 import java.util.stream.IntStream;
@@ -18,10 +21,10 @@ import org.jspecify.annotations.Nullable;
 
 /** What the messages of one definition of a table share. Immutable. */
 public final class TableFormat {
-    final TableName name;
+    /** Each column's name in quotes, and a colon. */
     final SerializedString[] columnNames;
-    final SerializedString mysqlTypes;
-    final SerializedString keyNames;
+
+    final FlatMessage.Template template;
     private final Table table;
     private final List<Function<Object, byte[]>> texts;
     private final SerializedString usualCodes;
@@ -29,21 +32,21 @@ public final class TableFormat {
 
     /** {@code name} is the one that the messages have. */
     public TableFormat(TableName name, Table table, SourceDialect dialect, ZoneId zone) {
-        this.name = name;
+
         this.table = table;
         List<Column> columns = table.columns();
         columnNames = columns.stream()
-                .map(column -> new SerializedString(column.name()))
+                .map(column -> new SerializedString(FlatMessage.quoted(column.name()) + ":"))
                 .toArray(SerializedString[]::new);
         texts = columns.stream()
                 .map(column -> ValueText.of(name, column, dialect, zone))
                 .toList();
         ObjectNode types = JsonNodeFactory.instance.objectNode();
         columns.forEach(column -> types.put(column.name(), column.declared()));
-        mysqlTypes = new SerializedString(types.toString());
+
         ArrayNode key = JsonNodeFactory.instance.arrayNode();
         table.key().stream().sorted().forEach(i -> key.add(columns.get(i).name()));
-        keyNames = new SerializedString(key.isEmpty() ? "null" : key.toString());
+        template = new FlatMessage.Template(name, false, types.toString(), key.isEmpty() ? "null" : key.toString(), "");
         usualCodes = codes(i -> JdbcCodes.of(columns.get(i)));
         varying = IntStream.range(0, columns.size())
                 .filter(i -> JdbcCodes.varies(columns.get(i)))
@@ -52,7 +55,8 @@ public final class TableFormat {
 
     private SerializedString codes(IntUnaryOperator codeOf) {
         ObjectNode codes = JsonNodeFactory.instance.objectNode();
-        IntStream.range(0, columnNames.length).forEach(i -> codes.put(columnNames[i].getValue(), codeOf.applyAsInt(i)));
+        IntStream.range(0, columnNames.length)
+                .forEach(i -> codes.put(table.columns().get(i).name(), codeOf.applyAsInt(i)));
         return new SerializedString(codes.toString());
     }
 
@@ -75,5 +79,16 @@ public final class TableFormat {
     public byte @Nullable [] text(Row row, int column) {
         Object value = row.get(column);
         return value == null ? null : texts.get(column).apply(value);
+    }
+
+    /** The columns that an update gives another value. */
+    public BitSet changed(Row before, Row after) {
+        BitSet changed = after.differences(before);
+        for (int i = changed.nextSetBit(0); i >= 0; i = changed.nextSetBit(i + 1)) {
+            if (table.columns().get(i).family() == Family.JSON && Objects.deepEquals(before.get(i), after.get(i))) {
+                changed.clear(i);
+            }
+        }
+        return changed;
     }
 }

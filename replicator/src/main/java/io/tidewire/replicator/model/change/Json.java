@@ -49,9 +49,12 @@ public sealed interface Json {
 
     /** Whether any scalar in this value passes the test. */
     default boolean anyScalar(Predicate<Scalar> test) {
-        return this instanceof Scalar scalar
-                ? test.test(scalar)
-                : children().stream().anyMatch(child -> child.anyScalar(test));
+        for (Json child : children()) {
+            if (child.anyScalar(test)) {
+                return true;
+            }
+        }
+        return this instanceof Scalar scalar && test.test(scalar);
     }
 
     /** The approximate length of this value as text. */

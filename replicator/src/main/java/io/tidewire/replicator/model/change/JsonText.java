@@ -120,8 +120,23 @@ public final class JsonText {
     }
 
     private static void quote(String text, StringBuilder out) {
-        JsonStringEncoder.getInstance().quoteAsString(text, out.append('"'));
         out.append('"');
+        if (needsEscapes(text)) {
+            JsonStringEncoder.getInstance().quoteAsString(text, out);
+        } else {
+            out.append(text); // The encoder appends one character at a time.
+        }
+        out.append('"');
+    }
+
+    private static boolean needsEscapes(String text) {
+        for (int i = 0; i < text.length(); i++) {
+            char c = text.charAt(i);
+            if (c < ' ' || c == '"' || c == '\\') {
+                return true;
+            }
+        }
+        return false;
     }
 
     /** The shortest digits that parse back to the same double, in MySQL's format. */

@@ -17,13 +17,18 @@ import org.jspecify.annotations.Nullable;
  * <p>Most values in a binlog are never written, so a row holds offsets into its event and decodes a value only on demand.
  */
 public final class Row {
-    /** Decodes the values of one table's events. Two values of a column are equal exactly if their bytes are. Thread-safe. */
+    /** Decodes the values of one table's events. Thread-safe. */
     public interface Decoder {
-        byte[] decode(int column, byte[] event, int start, int end);
+        Object decode(int column, byte[] event, int start, int end);
+
+        boolean isJson(int column);
     }
 
     /** The overhead of one value beyond its bytes, in memory or in SQL. */
     private static final int CELL_OVERHEAD = 16;
+
+    /** Escapes and casts can make JSON this much longer as SQL. */
+    private static final int JSON_GROWTH = 4;
 
     private static final byte[] NO_EVENT = {};
     private static final int[] NO_OFFSETS = {};
@@ -75,8 +80,7 @@ public final class Row {
 
     /** Takes away the value of a column that is present. The caller gives it another. */
     public void clear(int column) {
-        size -= CELL_OVERHEAD
-                + (isInEvent(column) ? offsets[2 * column + 1] - offsets[2 * column] : sizeOf(decoded(column)));
+        size -= sizeOfCell(column);
         if (decoder != null) {
             offsets[2 * column + 1] = 0;
         }
@@ -118,7 +122,15 @@ public final class Row {
     public void place(int column, int start, int end) {
         offsets[2 * column] = start;
         offsets[2 * column + 1] = end;
-        size += CELL_OVERHEAD + end - start;
+        size += sizeOfCell(column);
+    }
+
+    private long sizeOfCell(int column) {
+        if (!isInEvent(column)) {
+            return CELL_OVERHEAD + sizeOf(decoded(column));
+        }
+        long length = (long) offsets[2 * column + 1] - offsets[2 * column];
+        return CELL_OVERHEAD + (requireNonNull(decoder).isJson(column) ? JSON_GROWTH * length : length);
     }
 
     private boolean isInEvent(int column) {
@@ -135,7 +147,9 @@ public final class Row {
                     .mapToLong(edit -> 32 + edit.path().length() + sizeOf(edit.value()))
                     .sum();
         }
-        return value instanceof byte[] bytes ? bytes.length : value instanceof Json json ? 4 * json.size() : 0;
+        return value instanceof byte[] bytes
+                ? bytes.length
+                : value instanceof Json json ? JSON_GROWTH * json.size() : 0;
     }
 
     public boolean has(int column) {
@@ -166,7 +180,8 @@ public final class Row {
         return present.equals(other.present);
     }
 
-    /** Whether both images have the column's full value, and the values are equal. */
+    /** Whether both images have the column's full value, and the values are equal. Equal JSON that MySQL has laid out
+     * differently, as after an update in place, may count as different. */
     @SuppressWarnings("ReferenceEquality") // the images of one update can share the very bytes
     public boolean agrees(Row other, int column) {
         if (isInEvent(column) && other.isInEvent(column) && Objects.equals(decoder, other.decoder)) {
@@ -189,7 +204,7 @@ public final class Row {
     public long size(BitSet some) {
         long sum = 0;
         for (int i = some.nextSetBit(0); i >= 0; i = some.nextSetBit(i + 1)) {
-            sum += CELL_OVERHEAD + (isInEvent(i) ? offsets[2 * i + 1] - offsets[2 * i] : sizeOf(decoded(i)));
+            sum += sizeOfCell(i);
         }
         return sum;
     }

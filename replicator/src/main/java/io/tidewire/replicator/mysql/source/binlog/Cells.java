@@ -13,8 +13,7 @@ final class Cells {
     private Cells() {}
 
     /**
-     * The size of a fixed-width value in bytes, or the negated size of the length prefix of a variable-width value. 0 for a type
-     * that is rare, or that has several encodings of one value.
+     * The size of a fixed-width value in bytes, or the negated size of the length prefix of a variable-width value. 0 for a type that is rare.
      */
     static int width(LoggedType type) {
         int fraction = (type.scale() + 1) / 2;
@@ -30,7 +29,7 @@ final class Cells {
             case LoggedType.TIMESTAMP -> 4 + fraction;
             case LoggedType.DATETIME -> 5 + fraction;
             case LoggedType.VARCHAR, LoggedType.STRING -> type.size() > 255 ? -2 : -1;
-            case LoggedType.BLOB -> -type.size();
+            case LoggedType.BLOB, LoggedType.JSON -> -type.size();
             default -> 0;
         };
     }
@@ -39,7 +38,7 @@ final class Cells {
     static int extent(LoggedType type) {
         return switch (type.code()) {
             case LoggedType.BIT -> (type.size() + 7) / 8;
-            case LoggedType.JSON, LoggedType.GEOMETRY, LoggedType.VECTOR -> -type.size();
+            case LoggedType.GEOMETRY, LoggedType.VECTOR -> -type.size();
             default -> width(type);
         };
     }

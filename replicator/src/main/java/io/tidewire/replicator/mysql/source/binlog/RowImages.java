@@ -94,7 +94,7 @@ final class RowImages implements Row.Decoder {
             in.skip(isNull ? 0 : 8); // a hidden hash or row id
         } else if (isNull) {
             row.set(column, null);
-        } else if (widths[column] != 0) {
+        } else if (widths[column] != 0 && !edited) {
             int start = in.offset();
             in.skip(widths[column] > 0 ? widths[column] : in.little(-widths[column]));
             row.place(column, start, in.offset());
@@ -110,7 +110,12 @@ final class RowImages implements Row.Decoder {
     }
 
     @Override
-    public byte[] decode(int column, byte[] event, int start, int end) {
-        return (byte[]) Cells.read(new Bytes(event, start, end), types[column], columns[column]);
+    public Object decode(int column, byte[] event, int start, int end) {
+        return Cells.read(new Bytes(event, start, end), types[column], columns[column]);
+    }
+
+    @Override
+    public boolean isJson(int column) {
+        return types[column].code() == LoggedType.JSON;
     }
 }
