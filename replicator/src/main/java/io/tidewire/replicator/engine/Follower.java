@@ -107,7 +107,7 @@ final class Follower {
             }
             long asked = clock.now().getEpochSecond();
             boolean idle = feeder.isIdle();
-            List<Transaction> batch = cursor.take(Applier.EVENT_BYTES, timeout(arrived));
+            List<Transaction> batch = cursor.take(Math.min(Applier.EVENT_BYTES, sink.largestBatch()), timeout(arrived));
             try {
                 requireSameRelease();
                 audit.inspect(batch);

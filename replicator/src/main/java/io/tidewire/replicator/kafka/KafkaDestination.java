@@ -55,6 +55,9 @@ public final class KafkaDestination implements Destination {
 
     private static final Logger LOG = LoggerFactory.getLogger(KafkaDestination.class);
 
+    /** Changes are not folded, so a larger batch would only delay consumers and burden the garbage collector. */
+    private static final long LARGEST_BATCH = 16 << 20;
+
     private final KafkaTarget target;
     private final String task;
     private final Supplier<Source> sources;
@@ -139,6 +142,11 @@ public final class KafkaDestination implements Destination {
                     target, feed, store, tables, source.resolvers().apply(tables, store.read()), loader);
             ddl = sender;
             return new Sink() {
+                @Override
+                public long largestBatch() {
+                    return LARGEST_BATCH;
+                }
+
                 @Override
                 public ChangeWriter writer(boolean rowByRow) {
                     return new ChangeSender(feed, tables, source.judge(), store.checkpoint());

@@ -43,6 +43,11 @@ public interface Sink {
         return Long.MAX_VALUE;
     }
 
+    /** The most bytes of binlog events that are worth gathering for one commit. */
+    default long largestBatch() {
+        return Long.MAX_VALUE;
+    }
+
     /** Tells the sink that the last writer's changes were rolled back. */
     default void rolledBack() {}
 
