@@ -10,6 +10,7 @@ import io.tidewire.testkit.Servers;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicLong;
@@ -23,6 +24,11 @@ import org.apache.kafka.common.TopicPartition;
 /** A backlog into one broker, beside Debezium on Kafka Connect and Canal. Each whole process is timed alone, up to the backlog's last row. */
 final class KafkaSpeed {
     private static final Pattern ROW = Pattern.compile("\\{\"id\":\"\\d+\",\"k\"");
+
+    /** The broker gets faster for about this many backlogs, until its JVM has compiled it. */
+    private static final int WARM_UPS = 4;
+
+    private static final int TURNS = 3;
 
     private final Server source;
     private final KafkaBroker broker;
@@ -71,30 +77,31 @@ final class KafkaSpeed {
         workload.run(source);
         source.execute("INSERT INTO bench.finish VALUES (1)");
 
-        sendBacklog("warm-up", start); // The broker is slow until its JVM has compiled it.
-        double our = sendBacklog("ours", start);
-        broker.createTopic("canal", 1, Map.of());
-        double ofCanal = secondsUntilFinish(
-                Peers.java(
-                        canal,
-                        KafkaSpeed.class.getPackageName() + ".CanalServer",
-                        String.valueOf(source.port()),
-                        source.password(),
-                        start.get(0),
-                        start.get(1),
-                        broker.address(),
-                        "canal"),
-                "canal");
+        for (int i = 0; i < WARM_UPS; i++) {
+            sendBacklog("warm-up-" + i, start);
+        }
+        List<Double> ours = new ArrayList<>();
+        List<Double> canals = new ArrayList<>();
+        for (int turn = 0; turn < TURNS; turn++) {
+            ours.add(sendBacklog("ours-" + turn, start));
+            canals.add(sendByCanal(canal, "canal-" + turn, start));
+        }
+        double our = Benchmarks.median(ours);
+        double ofCanal = Benchmarks.median(canals);
         broker.createTopic("source.bench.finish", 1, Map.of());
         double ofDebezium = secondsUntilFinish(debezium, "source.bench.finish");
 
-        long rows = rowsIn(List.of("ours"), text -> ROW.matcher(text).results().count());
+        long rows =
+                rowsIn(List.of("ours-0"), text -> ROW.matcher(text).results().count());
         long debeziumRows = rowsIn(
                 IntStream.rangeClosed(1, 4)
                         .mapToObj(n -> "source.bench.sbtest" + n)
                         .toList(),
                 text -> 1);
-        if (rows != rowsIn(List.of("canal"), text -> ROW.matcher(text).results().count())
+        if (rows
+                        != rowsIn(
+                                List.of("canal-0"),
+                                text -> ROW.matcher(text).results().count())
                 || Math.abs(rows - debeziumRows) > rows / 100) {
             throw new IllegalStateException("the contenders have sent different numbers of rows");
         }
@@ -111,6 +118,21 @@ final class KafkaSpeed {
                 "--until-caught-up",
                 "--start-at",
                 start.get(0) + ":" + start.get(1))));
+    }
+
+    private double sendByCanal(String classpath, String topic, List<String> start) throws Exception {
+        broker.createTopic(topic, 1, Map.of());
+        return secondsUntilFinish(
+                Peers.java(
+                        classpath,
+                        KafkaSpeed.class.getPackageName() + ".CanalServer",
+                        String.valueOf(source.port()),
+                        source.password(),
+                        start.get(0),
+                        start.get(1),
+                        broker.address(),
+                        topic),
+                topic);
     }
 
     private List<String> debezium() throws Exception {
