@@ -18,6 +18,11 @@ public interface Clock {
         }
 
         @Override
+        public long epochMillis() {
+            return System.currentTimeMillis();
+        }
+
+        @Override
         public void sleep(Duration time) throws InterruptedException {
             TimeUnit.NANOSECONDS.sleep(time.toNanos());
         }
@@ -27,6 +32,11 @@ public interface Clock {
     long nanoTime();
 
     Instant now();
+
+    /** {@link #now} at a fraction of its cost. */
+    default long epochMillis() {
+        return now().toEpochMilli();
+    }
 
     /** Returns at once for a time that is not positive. */
     void sleep(Duration time) throws InterruptedException;

@@ -113,7 +113,7 @@ public final class FlatMessage {
                             ? NULL
                             : format.sqlTypes(rows.data().get(rows.data().size() - 1)));
             out.writeRaw(template.sendTime);
-            out.writeNumber(clock.now().toEpochMilli());
+            out.writeNumber(clock.epochMillis());
             out.writeRaw(TYPE);
             out.writeString(type);
             out.writeRaw('}');

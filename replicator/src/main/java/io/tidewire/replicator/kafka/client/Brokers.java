@@ -84,6 +84,9 @@ public final class Brokers implements AutoCloseable {
             "20",
             "max.request.size",
             "33554432",
+            // The system sizes it. The client's own 128 KB would make it wait for the network in each batch.
+            "send.buffer.bytes",
+            "-1",
             "transaction.timeout.ms",
             "600000",
             "max.poll.records",
