@@ -87,15 +87,16 @@ class RoutingTest {
         assertThatThrownBy(() -> Routes.ofLines("a.t=c.t\nb.t=c.T")).hasMessageContaining("merge");
         assertThatThrownBy(() -> Routes.ofLines("shard_*=all")).hasMessageContaining("To merge tables, use --merge");
         try (Task task = Route.MARIADB_TO_MARIADB.newTask().withRules("@.a=@.b", "")) {
+            String conflict = "would give other tables the name of the source's " + task.database + ".b";
             task.onSource("CREATE TABLE a (n INT);\nCREATE TABLE b (n INT);");
-            assertThatThrownBy(task::catchUp).hasMessageContaining("would merge");
+            assertThatThrownBy(task::catchUp).hasMessageContaining(conflict);
             task.catchUp("b");
             task.onSource("INSERT INTO a VALUES (1);\nINSERT INTO b VALUES (2);\nTRUNCATE b;\nDROP TABLE b;");
             task.catchUp("b");
             assertThat(task.targetValue("SELECT GROUP_CONCAT(n) FROM @.b")).isEqualTo("1");
             task.catchUp();
             task.onSource("CREATE TABLE b (n INT);");
-            assertThatThrownBy(task::catchUp).hasMessageContaining("would merge");
+            assertThatThrownBy(task::catchUp).hasMessageContaining(conflict);
             assertThatThrownBy(task.withRules("", "")::catchUp).hasMessageContaining("cannot change");
         }
     }
