@@ -3,6 +3,8 @@ package io.tidewire.e2e.support;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.Random;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
 
 /** Transfers of money, in which a change that is lost or doubled shows. */
 public final class Bank {
@@ -11,6 +13,9 @@ public final class Bank {
             CREATE TABLE ledger (account INT NOT NULL, amount INT NOT NULL);
             INSERT INTO account (id, balance) WITH RECURSIVE s(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM s WHERE n < 100) SELECT n, 1000 FROM s;
             """;
+
+    /** Without a pause, a slow machine spends its time on the load, and the backlog grows while it does. */
+    private static final long PAUSE_MILLIS = Boolean.getBoolean("matrix") ? 0 : 5;
 
     private Bank() {}
 
@@ -26,5 +31,6 @@ public final class Bank {
         sql.execute("INSERT INTO ledger (account, amount) VALUES (" + high + ", " + amount + ")");
         sql.execute("DO SLEEP(0.001)");
         sql.execute("COMMIT");
+        LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(PAUSE_MILLIS));
     }
 }

@@ -15,6 +15,7 @@ import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.TimeUnit;
 import java.util.function.BooleanSupplier;
 import java.util.stream.Stream;
 
@@ -25,6 +26,8 @@ public final class Tidewire {
 
     private static final Map<String, String> CACHE =
             Map.of("XDG_CACHE_HOME", SPOOLS.getParent().getParent().toString());
+    private static final Path LAUNCHER =
+            Path.of("../dist/src/main/bin/tidewire").toAbsolutePath();
     private static final List<String> JVM = Stream.concat(
                     JavaProcess.QUICK_START.stream(),
                     Stream.of(
@@ -62,7 +65,24 @@ public final class Tidewire {
     private Tidewire() {}
 
     public static JavaProcess start(List<String> arguments) {
-        return new JavaProcess(JVM, CACHE, Main.class, arguments);
+        return start(Map.of(), arguments);
+    }
+
+    /** By the launcher that users have, whose class-data sharing halves the cost of each start. That works only with jars. */
+    private static JavaProcess start(Map<String, String> environment, List<String> arguments) {
+        List<String> classPath = Stream.of(System.getProperty("java.class.path").split(":"))
+                .filter(entry -> !Path.of(entry).startsWith(Path.of("target").toAbsolutePath()))
+                .toList();
+        String sharing = classPath.stream().allMatch(entry -> entry.endsWith(".jar")) ? "" : " -Xshare:auto";
+        Map<String, String> all = new HashMap<>(CACHE);
+        all.put("JAVA_HOME", System.getProperty("java.home"));
+        all.put("JAVA_OPTS", String.join(" ", JVM) + sharing);
+        all.put("LAUNCH_CLASSPATH", String.join(":", classPath));
+        all.putAll(environment);
+        return new JavaProcess(
+                Stream.concat(Stream.of("sh", LAUNCHER.toString()), arguments.stream())
+                        .toList(),
+                all);
     }
 
     /** Under the agent, which sets the zone of each session. */
@@ -76,18 +96,19 @@ public final class Tidewire {
     }
 
     public static Result run(Map<String, String> environment, List<String> arguments) throws InterruptedException {
-        Map<String, String> all = new HashMap<>(CACHE);
-        all.putAll(environment);
-        try (JavaProcess process = new JavaProcess(JVM, all, Main.class, arguments)) {
+        try (JavaProcess process = start(environment, arguments)) {
             return new Result(process.waitFor(), process.out(), process.err());
         }
     }
 
     /** Waits for a condition, and fails with the log if the process ends first. The test's timeout bounds the wait. */
     public static void await(JavaProcess process, BooleanSupplier condition) throws InterruptedException {
-        while (!condition.getAsBoolean()) {
+        for (long asked = System.nanoTime(); !condition.getAsBoolean(); asked = System.nanoTime()) {
             assertThat(process.alive()).as(process::err).isTrue();
-            Thread.sleep(20);
+            // A condition that logs in to servers would otherwise take the processor from the process that it waits
+            // for.
+            long took = TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - asked);
+            Thread.sleep(Math.min(20 + 4 * took, 200));
         }
     }
 }
