@@ -53,10 +53,15 @@ record App(String driver, Path java) {
 
     /**
      * Pairs each driver with one JDK, rotating through this JDK and those in TIDEWIRE_JDKS. With -Dmatrix, pairs each
-     * driver with every JDK.
+     * driver with every JDK. Without that or -Dlong, takes only each vendor's newest driver.
      */
     static Stream<App> all() {
-        return all(Boolean.getBoolean("matrix"));
+        boolean matrix = Boolean.getBoolean("matrix");
+        return all(matrix).filter(app -> matrix || Boolean.getBoolean("long") || app.isNewest());
+    }
+
+    private boolean isNewest() {
+        return driver.matches(".*(26.10.0|4.0.0)");
     }
 
     private static Stream<App> all(boolean onEachJdk) {
@@ -84,7 +89,7 @@ record App(String driver, Path java) {
         return Stream.concat(
                 all().map(app -> Arguments.of(app, ServerKind.MARIADB)),
                 all(false)
-                        .filter(app -> Boolean.getBoolean("matrix") || app.driver.matches(".*(26.10.0|4.0.0)"))
+                        .filter(app -> Boolean.getBoolean("matrix") || app.isNewest())
                         .map(app -> Arguments.of(app, ServerKind.TIDB)));
     }
 

@@ -5,6 +5,7 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 import static org.junit.jupiter.api.DynamicTest.dynamicTest;
 
 import io.tidewire.e2e.support.Log;
+import io.tidewire.e2e.support.LongRun;
 import io.tidewire.e2e.support.Route;
 import io.tidewire.e2e.support.Task;
 import io.tidewire.replicator.stop.StopException;
@@ -68,7 +69,7 @@ abstract class Cases {
 
     /**
      * Every case runs into TiDB where there is one. The other routes take turns, as all would take too long: those from one kind of
-     * source, or with a TiDB those from both.
+     * source, or with a TiDB those from both. Unless this is a long run, they also leave out every other turn.
      */
     private boolean hasTurn(Route route, String name, String text) {
         List<Route> others = Stream.of(Route.values())
@@ -78,7 +79,8 @@ abstract class Cases {
         return Boolean.getBoolean("matrix")
                 || System.getProperty("cases") != null
                 || !others.contains(route)
-                || others.indexOf(route) == Math.floorMod(name.hashCode(), others.size());
+                || others.indexOf(route)
+                        == Math.floorMod(name.hashCode(), others.size() * (LongRun.Flag.isSet() ? 1 : 2));
     }
 
     private static boolean takes(Route route, String text) {

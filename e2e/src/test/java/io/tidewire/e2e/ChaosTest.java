@@ -7,6 +7,7 @@ import io.tidewire.e2e.support.Bank;
 import io.tidewire.e2e.support.ChaosWorkload;
 import io.tidewire.e2e.support.DdlLog;
 import io.tidewire.e2e.support.FaultyLink;
+import io.tidewire.e2e.support.LongRun;
 import io.tidewire.e2e.support.PageAccounts;
 import io.tidewire.e2e.support.Task;
 import io.tidewire.e2e.support.Tidewire;
@@ -40,6 +41,7 @@ import org.junit.jupiter.params.provider.EnumSource;
  * Random rows and DDL while the replicator, the proxy and both servers are killed, and links are cut, frozen or left
  * hanging. -Dfaults=N sets the length, -Dseed=N the seed, -Dsource=MYSQL the source, and -Dcases=REGEX picks targets.
  */
+@LongRun
 class ChaosTest {
     private enum Fault {
         CRASH_SOURCE(2),

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.tidewire.e2e.support.Bank;
 import io.tidewire.e2e.support.Load;
+import io.tidewire.e2e.support.LongRun;
 import io.tidewire.e2e.support.Route;
 import io.tidewire.e2e.support.Task;
 import io.tidewire.e2e.support.Tidewire;
@@ -66,6 +67,7 @@ class CrashTest {
     }
 
     @Test
+    @LongRun
     void aTableWithoutTransactionsOrKeyGetsEachChangeOnce() throws Exception {
         Route route = Route.MARIADB_TO_MARIADB;
         try (Task task = route.newTask()) {

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.Assumptions.assumeFalse;
 import static org.junit.jupiter.api.DynamicTest.dynamicTest;
 
+import io.tidewire.e2e.support.LongRun;
 import io.tidewire.e2e.support.RandomWorkload;
 import io.tidewire.e2e.support.Route;
 import io.tidewire.e2e.support.Task;
@@ -36,6 +37,7 @@ import org.junit.jupiter.params.provider.MethodSource;
  * A consumer applies the topic of each workload of src/test/resources/cases to a database, and ends equal: after the first copy, and after
  * the binlog. kafka.txt lists the exceptions. The ways take turns, unless -Dmatrix is set. -Dcases=REGEX picks by way and name.
  */
+@LongRun
 class KafkaCasesTest {
     private static final Path CASES = Path.of("src/test/resources/cases");
 

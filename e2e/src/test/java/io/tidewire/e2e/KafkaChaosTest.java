@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.tidewire.e2e.support.LongRun;
 import io.tidewire.e2e.support.Route;
 import io.tidewire.e2e.support.Task;
 import io.tidewire.e2e.support.Tidewire;
@@ -29,6 +30,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 /** No message is lost or repeated through kill -9 of the replicator and the broker, or a frozen replicator. -Dkills=N and -Dseed=N change the run. */
+@LongRun
 class KafkaChaosTest {
     private static final int KILLS = Integer.getInteger("kills", 6);
 

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.tidewire.e2e.support.FaultyLink;
 import io.tidewire.e2e.support.Log;
+import io.tidewire.e2e.support.LongRun;
 import io.tidewire.e2e.support.Meddler;
 import io.tidewire.e2e.support.Route;
 import io.tidewire.e2e.support.Task;
@@ -202,6 +203,7 @@ class LostLinkTest {
     }
 
     @Test
+    @LongRun
     void aLinkThatHangsIsGivenUpAndItsSessionEnded() throws Exception {
         Route route = Route.MARIADB_TO_MARIADB;
         try (Task task = route.newTask();

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.tidewire.e2e.support.DdlLog;
+import io.tidewire.e2e.support.LongRun;
 import io.tidewire.e2e.support.Migrations;
 import io.tidewire.e2e.support.Task;
 import io.tidewire.e2e.support.Tidewire;
@@ -29,6 +30,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /** Three migrations roll through the shards of two sources under load, while both replicators are killed. -Dshards=N, -Dkills=N and -Dseed=N change the run. */
+@LongRun
 class ShardChaosTest {
     private static final int SHARDS = Integer.getInteger("shards", 6);
     private static final int KILLS = Integer.getInteger("kills", 6);

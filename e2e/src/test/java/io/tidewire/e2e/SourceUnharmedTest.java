@@ -7,6 +7,7 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.tidewire.e2e.support.Bank;
 import io.tidewire.e2e.support.Load;
+import io.tidewire.e2e.support.LongRun;
 import io.tidewire.e2e.support.Meddler;
 import io.tidewire.e2e.support.Route;
 import io.tidewire.e2e.support.Task;
@@ -163,6 +164,7 @@ INSERT INTO keyed (n, pad) VALUES (0, REPEAT('x', 2000));
 
     @ParameterizedTest
     @EnumSource(names = {"MARIADB_TO_MARIADB", "MYSQL_TO_MYSQL"})
+    @LongRun
     void aFrozenReplicatorLetsGo(Route route) throws Exception {
         try (Task task = route.newDirectTask()) {
             fill(task, 13);
@@ -194,6 +196,7 @@ INSERT INTO keyed (n, pad) VALUES (0, REPEAT('x', 2000));
     /** The scan would take more than a minute, and sends too little to fill the socket. */
     @ParameterizedTest
     @EnumSource(names = {"MARIADB_TO_MARIADB", "MYSQL_TO_MYSQL"})
+    @LongRun
     void aFrozenComparisonLetsGo(Route route) throws Exception {
         try (Task task = route.newDirectTask()) {
             fill(task, 13);

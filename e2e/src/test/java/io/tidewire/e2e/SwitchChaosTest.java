@@ -4,6 +4,7 @@ import static java.util.stream.Collectors.toCollection;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.zaxxer.hikari.HikariDataSource;
+import io.tidewire.e2e.support.LongRun;
 import io.tidewire.e2e.support.Stage;
 import io.tidewire.testkit.JavaProcess;
 import io.tidewire.testkit.LiveMigration;
@@ -31,6 +32,7 @@ import org.junit.jupiter.api.Timeout;
  * Kills the command, a proxy, the replicator or a server as a switch reaches each of its steps, in both directions. Some
  * writers bypass the proxies, on either side. -Dfaults=N sets the length, -Dseed=N the seed, and -Dsource=MYSQL the source.
  */
+@LongRun
 class SwitchChaosTest {
     private static final List<String> FORWARD = List.of(
             "Trying the proxies",
