@@ -19,20 +19,27 @@ public record FindingStore(Session target, String task) {
                         .toList();
     }
 
+    /**
+     * The first row is always written, and its lock puts a task's writers in turn. The DELETE comes last: InnoDB lets two
+     * transactions lock the same gap, and they would deadlock if both then inserted into it.
+     */
     public void write(List<Finding> findings) {
+        target.doing("storing the findings");
         if (read().equals(findings)) {
             return;
         }
         target.begin();
-        target.execute("DELETE FROM tidewire.finding WHERE task = ?", task);
-        for (int start = 0; start < findings.size(); start += FINDINGS_A_ROW) {
+        int start = 0;
+        do {
+            int end = Math.min(findings.size(), start + FINDINGS_A_ROW);
             target.execute(
                     "REPLACE INTO tidewire.finding VALUES (?, ?, ?)",
                     task,
                     start,
-                    Records.print(
-                            new Part(findings.subList(start, Math.min(findings.size(), start + FINDINGS_A_ROW)))));
-        }
+                    Records.print(new Part(findings.subList(start, end))));
+            start += FINDINGS_A_ROW;
+        } while (start < findings.size());
+        target.execute("DELETE FROM tidewire.finding WHERE task = ? AND part >= ?", task, start);
         target.execute("COMMIT");
     }
 }
