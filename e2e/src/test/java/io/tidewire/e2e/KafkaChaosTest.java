@@ -28,6 +28,8 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** No message is lost or repeated through kill -9 of the replicator and the broker, or a frozen replicator. -Dkills=N and -Dseed=N change the run. */
 @LongRun
@@ -156,13 +158,21 @@ class KafkaChaosTest {
         }
     }
 
-    @Test
-    void anIdleTaskReportsAnOutageOfItsBroker() throws Exception {
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void anIdleTaskReportsAnOutageOfItsBroker(boolean freezesFirst) throws Exception {
         try (Task task = task(Route.TUNED_MARIADB_TO_MARIADB.source(), Route.MARIADB_TO_MARIADB.target(), 1)) {
             KafkaBroker broker = new KafkaBroker();
             try (JavaProcess replicator = start(new Topic(task, broker))) {
                 try (broker) {
                     Tidewire.await(replicator, () -> replicator.err().contains("Following"));
+                    if (freezesFirst) {
+                        // A heartbeat that is on its way fails for another reason than those after it.
+                        broker.freeze();
+                        Tidewire.await(
+                                replicator,
+                                () -> replicator.err().contains("Kafka at " + broker.address() + " failed"));
+                    }
                 }
                 Tidewire.await(
                         replicator,

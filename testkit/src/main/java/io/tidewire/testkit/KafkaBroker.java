@@ -117,6 +117,11 @@ public final class KafkaBroker implements AutoCloseable {
         process = start();
     }
 
+    /** Leaves its connections open, and answers nothing more. */
+    public void freeze() throws IOException {
+        Programs.signal(process.pid(), "STOP");
+    }
+
     public void createTopic(String name, int partitions, Map<String, String> config)
             throws InterruptedException, ExecutionException {
         try (Admin admin = admin()) {

@@ -108,7 +108,12 @@ public final class Tidewire {
             // A condition that logs in to servers would otherwise take the processor from the process that it waits
             // for.
             long took = TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - asked);
-            Thread.sleep(Math.min(20 + 4 * took, 200));
+            try {
+                Thread.sleep(Math.min(20 + 4 * took, 200));
+            } catch (InterruptedException timedOut) {
+                timedOut.addSuppressed(new AssertionError("The process has logged:\n" + process.err()));
+                throw timedOut;
+            }
         }
     }
 }

@@ -111,25 +111,27 @@ public final class Presence implements AutoCloseable {
     }
 
     private void run() {
-        boolean reachable = true;
+        String failure = null;
         try {
             while (true) {
                 clock.sleep(EVERY);
                 try {
                     tick();
-                    if (!reachable) {
+                    if (failure != null) {
                         LOG.info("Kafka answers again");
                         metrics.enter(metrics.phase());
                     }
-                    reachable = true;
+                    failure = null;
                 } catch (RetryException | StopException e) {
                     // The task's producer waits for a minute before it reports an outage, and an idle one never does.
-                    if (reachable && !thread.isInterrupted()) {
-                        LOG.warn("{}", e.getMessage());
-                        metrics.failed(String.valueOf(e.getMessage()));
+                    // An outage's first failure may be only a broken request, and the next one then names the cause.
+                    String message = String.valueOf(e.getMessage());
+                    if (!message.equals(failure) && !thread.isInterrupted()) {
+                        LOG.warn("{}", message);
+                        metrics.failed(message);
                         metrics.lostTarget();
                     }
-                    reachable = false;
+                    failure = message;
                 }
             }
         } catch (InterruptedException e) {
