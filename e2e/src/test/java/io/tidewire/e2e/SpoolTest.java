@@ -67,12 +67,12 @@ class SpoolTest {
         return task;
     }
 
-    /** Leaves 3 MB in the files of a replicator that was killed behind a DDL. */
+    /** Leaves 3 MB in the files of a replicator that was killed behind a DDL. That makes three, as each takes 1 to 1.4 MB. */
     private void fillAndKill(Task task) throws Exception {
         try (Connection holder = task.holdOnTarget("t");
                 JavaProcess replicator = follow(task, task.targetUrl, "4MB")) {
             task.onSource("ALTER TABLE t ADD n INT;\nCREATE USER " + task.database + " IDENTIFIED BY 'open-sesame';\n"
-                    + ROWS.repeat(25) + "INSERT INTO t (pad) VALUES ('the end');");
+                    + ROWS.repeat(30) + "INSERT INTO t (pad) VALUES ('the end');");
             Tidewire.await(replicator, () -> contents().contains("the end"));
         }
     }
