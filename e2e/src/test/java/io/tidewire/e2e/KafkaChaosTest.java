@@ -207,9 +207,9 @@ class KafkaChaosTest {
             try (JavaProcess first = start(topic);
                     JavaProcess standby = start(topic)) {
                 assertThat(standby.err()).contains("Waiting as a standby");
-                Programs.run(new ProcessBuilder("kill", "-STOP", String.valueOf(first.pid())));
+                Programs.signal(first.pid(), "STOP");
                 Tidewire.await(standby, () -> standby.err().contains("Following"));
-                Programs.run(new ProcessBuilder("kill", "-CONT", String.valueOf(first.pid())));
+                Programs.signal(first.pid(), "CONT");
                 Tidewire.await(first, () -> first.err().contains("Waiting as a standby"));
                 assertThat(standby.err()).doesNotContain("Trying again");
             } finally {

@@ -171,7 +171,7 @@ INSERT INTO keyed (n, pad) VALUES (0, REPEAT('x', 2000));
             try (Load client = client(task, 15, "keyed", "keyless");
                     JavaProcess replicator = task.follow("--copy-rate", "300KB")) {
                 awaitLongRead(task, replicator, "keyless");
-                Programs.run(new ProcessBuilder("kill", "-STOP", String.valueOf(replicator.pid())));
+                Programs.signal(replicator.pid(), "STOP");
                 alter(task, "keyless", 15);
                 alter(task, "keyed", 2);
                 // InnoDB refreshes this list only if it has not been read for 0.1 s.
@@ -204,7 +204,7 @@ INSERT INTO keyed (n, pad) VALUES (0, REPEAT('x', 2000));
             task.catchUp();
             try (JavaProcess verify = Tidewire.start(task.arguments("verify", task.source.url(), task.targetUrl))) {
                 awaitLongRead(task, verify, "keyless");
-                Programs.run(new ProcessBuilder("kill", "-STOP", String.valueOf(verify.pid())));
+                Programs.signal(verify.pid(), "STOP");
                 assertThatNoException().isThrownBy(() -> alter(task, "keyless", 15));
             }
         }
