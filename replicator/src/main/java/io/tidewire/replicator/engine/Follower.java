@@ -10,14 +10,18 @@ import io.tidewire.replicator.model.api.ChangeSource;
 import io.tidewire.replicator.model.api.Sink;
 import io.tidewire.replicator.model.change.Position;
 import io.tidewire.replicator.model.change.Transaction;
+import io.tidewire.replicator.model.rules.Router;
+import io.tidewire.replicator.model.schema.TableName;
 import io.tidewire.replicator.model.task.TaskMetrics;
 import io.tidewire.replicator.stop.RetryException;
 import io.tidewire.replicator.support.Clock;
 import io.tidewire.replicator.support.Stopwatch;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -161,11 +165,23 @@ final class Follower {
             if (!applier.isBusy()) {
                 appliedUpTo(oldest);
             }
+            sink.expectRows(tablesOf(part));
             applier.apply(part);
             appliedUpTo(oldest);
             newest = part.get(part.size() - 1).epochSeconds();
             done += part.size();
         }
+    }
+
+    /** The target's names of the tables that take rows from these transactions. */
+    private List<TableName> tablesOf(List<Transaction> transactions) {
+        Router router = source.router();
+        Set<TableName> onSource = new HashSet<>();
+        transactions.forEach(transaction -> onSource.addAll(transaction.tables()));
+        return onSource.stream()
+                .flatMap(name -> router.routes().toTarget(router.normal(name)).stream())
+                .filter(name -> tables.state(name).takesRows())
+                .toList();
     }
 
     /** {@code sourceSeconds} is by the source's clock. It is 0 before the first transaction, and in artificial events. */

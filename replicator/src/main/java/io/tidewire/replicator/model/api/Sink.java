@@ -8,6 +8,7 @@ import io.tidewire.replicator.model.change.TableSchema;
 import io.tidewire.replicator.model.change.Transaction;
 import io.tidewire.replicator.model.schema.ForeignKey;
 import io.tidewire.replicator.model.schema.TableName;
+import java.util.Collection;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
@@ -37,6 +38,9 @@ public interface Sink {
      * {@link Obstacle.Mismatch} cannot occur.
      */
     ChangeWriter writer(boolean rowByRow);
+
+    /** Says which tables the next transactions have rows for, so that the sink can prepare for them together. No transaction is open. */
+    default void expectRows(Collection<TableName> tables) {}
 
     /** The bytes of memory that the sink's server lets one transaction take. */
     default long transactionMemory() {

@@ -50,7 +50,8 @@ public record Collations(Map<Integer, String> names, Map<String, String> default
 
     /** TiDB and older servers say utf8 for utf8mb3, in the names of collations too. */
     public static String canonical(String charsetOrCollation) {
-        return charsetOrCollation.toLowerCase(Locale.ROOT).replaceFirst("^utf8(?=_|$)", "utf8mb3");
+        String name = charsetOrCollation.toLowerCase(Locale.ROOT);
+        return name.equals("utf8") || name.startsWith("utf8_") ? "utf8mb3" + name.substring("utf8".length()) : name;
     }
 
     /** The most bytes that a character takes. */

@@ -2,6 +2,7 @@ package io.tidewire.replicator.mysql.client;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.groupingBy;
 
 import io.tidewire.replicator.model.change.Position;
 import io.tidewire.replicator.model.change.SourceSettings;
@@ -23,6 +24,7 @@ import io.tidewire.replicator.mysql.flavor.Quirk;
 import io.tidewire.replicator.mysql.flavor.ResultRow;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
@@ -34,6 +36,7 @@ import java.util.TreeMap;
 import java.util.function.Function;
 import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** Reads what databases and tables a server has now. */
 public record Catalog(Session session) {
@@ -42,7 +45,17 @@ public record Catalog(Session session) {
 
     private static final String ENTRIES = "SELECT TABLE_SCHEMA, TABLE_NAME, TABLE_TYPE, ENGINE, TABLE_COLLATION"
             + " FROM information_schema.TABLES WHERE TABLE_SCHEMA = ?";
-    private static final String OF_TABLE = " WHERE TABLE_SCHEMA = ? AND TABLE_NAME = ?";
+    private static final String COLUMNS =
+            "SELECT COLUMN_NAME, DATA_TYPE, COLUMN_TYPE, IS_NULLABLE, CHARACTER_OCTET_LENGTH,"
+                    + " NUMERIC_PRECISION, COALESCE(DATETIME_PRECISION, NUMERIC_SCALE), CHARACTER_SET_NAME,"
+                    + " COLLATION_NAME, EXTRA, GENERATION_EXPRESSION, TABLE_NAME FROM information_schema.COLUMNS"
+                    + " WHERE TABLE_SCHEMA = ?";
+    private static final String INDEX_PARTS =
+            "SELECT INDEX_NAME Key_name, NON_UNIQUE Non_unique, INDEX_TYPE Index_type,"
+                    + " COLUMN_NAME Column_name, SUB_PART Sub_part, TABLE_NAME `Table` FROM information_schema.STATISTICS"
+                    + " WHERE TABLE_SCHEMA = ?";
+    private static final String TRIGGERS =
+            "SELECT TRIGGER_NAME FROM information_schema.TRIGGERS WHERE EVENT_OBJECT_SCHEMA = ?";
 
     public Collations collations() {
         Map<Integer, String> names = new HashMap<>();
@@ -187,16 +200,50 @@ public record Catalog(Session session) {
         }
     }
 
+    /**
+     * Like {@link #table}, with fewer queries, for those of some names in one database that are plain tables without triggers. It
+     * may leave out any of them.
+     */
+    public List<Table> tablesWithoutTriggers(String database, List<String> names) {
+        String among = " IN (" + String.join(",", Collections.nCopies(names.size(), "?")) + ")";
+        Object[] values = Stream.concat(Stream.of(database), names.stream()).toArray();
+        if (!session.query(TRIGGERS + " AND EVENT_OBJECT_TABLE" + among, values).isEmpty()) {
+            return List.of();
+        }
+        String ofTables = " AND TABLE_NAME" + among;
+        List<Entry> entries = entries(session.query(ENTRIES + ofTables, values));
+        if (!entries.stream().allMatch(entry -> entry.name().database().equals(database))) {
+            return List.of(); // The rows of two databases whose names differ in case would mix.
+        }
+        Map<String, List<ResultRow>> columns =
+                session.query(COLUMNS + ofTables + " ORDER BY ORDINAL_POSITION", values).stream()
+                        .collect(groupingBy(row -> row.text(11)));
+        boolean oneByOne = session.flavor().has(Quirk.STATISTICS_LACK_PREFIXES);
+        Map<String, List<Map<String, String>>> parts = oneByOne
+                ? Map.of()
+                : session.queryByName(INDEX_PARTS + ofTables + " ORDER BY SEQ_IN_INDEX", values).stream()
+                        .collect(groupingBy(part -> requireNonNull(part.get("Table"))));
+        return entries.stream()
+                .filter(entry -> entry.kind() == Entry.Kind.TABLE
+                        && names.contains(entry.name().name())
+                        && columns.containsKey(entry.name().name()))
+                .map(entry -> new Table(
+                        entry,
+                        columns(requireNonNull(columns.get(entry.name().name()))),
+                        oneByOne
+                                ? indexes(entry.name())
+                                : indexes(parts.getOrDefault(entry.name().name(), List.of())),
+                        definition(entry)))
+                .toList();
+    }
+
     public List<Column> columns(TableName name) {
-        return session
-                .query(
-                        "SELECT COLUMN_NAME, DATA_TYPE, COLUMN_TYPE, IS_NULLABLE, CHARACTER_OCTET_LENGTH,"
-                                + " NUMERIC_PRECISION, COALESCE(DATETIME_PRECISION, NUMERIC_SCALE), CHARACTER_SET_NAME,"
-                                + " COLLATION_NAME, EXTRA, GENERATION_EXPRESSION FROM information_schema.COLUMNS"
-                                + OF_TABLE + " ORDER BY ORDINAL_POSITION",
-                        name.database(),
-                        name.name())
-                .stream()
+        return columns(
+                session.query(COLUMNS + " AND TABLE_NAME = ? ORDER BY ORDINAL_POSITION", name.database(), name.name()));
+    }
+
+    private static List<Column> columns(List<ResultRow> rows) {
+        return rows.stream()
                 .map(row -> new Column(
                         row.text(0),
                         row.text(1),
@@ -214,8 +261,12 @@ public record Catalog(Session session) {
     }
 
     public List<Index> indexes(TableName name) {
+        return indexes(indexParts(name));
+    }
+
+    private static List<Index> indexes(List<Map<String, String>> parts) {
         Map<String, Index> indexes = new TreeMap<>();
-        for (Map<String, String> part : indexParts(name)) {
+        for (Map<String, String> part : parts) {
             UnaryOperator<String> cell = column -> requireNonNull(part.get(column));
             Index index = indexes.computeIfAbsent(
                     cell.apply("Key_name"),
@@ -225,7 +276,8 @@ public record Catalog(Session session) {
                             new ArrayList<>(),
                             new ArrayList<>(),
                             cell.apply("Index_type")));
-            index.columns().add(cell.apply("Column_name"));
+            // For an expression, TiDB has the text NULL as the column's name.
+            index.columns().add(part.getOrDefault("Expression", "").isEmpty() ? cell.apply("Column_name") : "");
             index.prefixes().add(Long.parseLong("0" + cell.apply("Sub_part")));
         }
         return List.copyOf(indexes.values());
@@ -234,10 +286,7 @@ public record Catalog(Session session) {
     private List<Map<String, String>> indexParts(TableName name) {
         if (!session.flavor().has(Quirk.STATISTICS_LACK_PREFIXES)) {
             return session.queryByName(
-                    "SELECT INDEX_NAME Key_name, NON_UNIQUE Non_unique, INDEX_TYPE Index_type, COLUMN_NAME Column_name, SUB_PART Sub_part"
-                            + " FROM information_schema.STATISTICS" + OF_TABLE + " ORDER BY SEQ_IN_INDEX",
-                    name.database(),
-                    name.name());
+                    INDEX_PARTS + " AND TABLE_NAME = ? ORDER BY SEQ_IN_INDEX", name.database(), name.name());
         }
         try {
             return session.queryByName("SHOW INDEX FROM " + name.quoted());
@@ -254,13 +303,7 @@ public record Catalog(Session session) {
     }
 
     public List<String> triggers(TableName name) {
-        return session
-                .query(
-                        "SELECT TRIGGER_NAME FROM information_schema.TRIGGERS"
-                                + " WHERE EVENT_OBJECT_SCHEMA = ? AND EVENT_OBJECT_TABLE = ?",
-                        name.database(),
-                        name.name())
-                .stream()
+        return session.query(TRIGGERS + " AND EVENT_OBJECT_TABLE = ?", name.database(), name.name()).stream()
                 .map(row -> row.text(0))
                 .toList();
     }

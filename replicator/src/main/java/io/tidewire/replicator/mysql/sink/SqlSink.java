@@ -50,6 +50,7 @@ import io.tidewire.replicator.mysql.sink.table.TargetTable;
 import io.tidewire.replicator.mysql.sink.table.TargetTables;
 import io.tidewire.replicator.mysql.sink.translate.TargetDialect;
 import io.tidewire.replicator.stop.RetryException;
+import java.util.Collection;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.BiPredicate;
@@ -149,6 +150,12 @@ final class SqlSink implements Sink, AutoCloseable {
                 targets,
                 new BatchWriter(session, cascades, rowByRow ? BatchWriter.Mode.ROW_BY_ROW : BatchWriter.Mode.SERIAL),
                 table -> !table.lacksTransactions());
+    }
+
+    @Override
+    public void expectRows(Collection<TableName> tables) {
+        session.doing("applying rows");
+        targets.preload(tables);
     }
 
     @Override

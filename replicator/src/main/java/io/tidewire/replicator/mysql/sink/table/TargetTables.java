@@ -1,5 +1,9 @@
 package io.tidewire.replicator.mysql.sink.table;
 
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.groupingBy;
+import static java.util.stream.Collectors.toList;
+
 import io.tidewire.replicator.model.api.TaskTables;
 import io.tidewire.replicator.model.change.SourceDialect;
 import io.tidewire.replicator.model.change.StatementParser;
@@ -22,16 +26,28 @@ import io.tidewire.replicator.mysql.sink.mapping.TargetLimits;
 import io.tidewire.replicator.mysql.sink.mapping.ValueConversions;
 import io.tidewire.replicator.mysql.sink.state.MappingStore;
 import io.tidewire.replicator.stop.StopCode;
+import io.tidewire.replicator.stop.StopException;
 import java.util.BitSet;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** Caches the target's definitions of a task's tables, each until its {@link TaskTables#version} changes. Not thread-safe. */
 public final class TargetTables {
+    private static final Logger LOG = LoggerFactory.getLogger(TargetTables.class);
+
+    /** A query for several names makes MariaDB list the database's folder, which a few tables do not repay. */
+    private static final int FEWEST_PRELOADED = 8;
+
+    private static final int MOST_PRELOADED = 200;
+
     private record Cached(TableName name, TargetTable table, Optional<Shard> shard, long version) {}
 
     private final Flavor source;
@@ -101,18 +117,52 @@ public final class TargetTables {
         return cached(name).shard();
     }
 
-    private Cached cached(TableName name) {
+    /** Reads many definitions together. A table that this leaves out, or that has a fault, is read alone at its first row. */
+    public void preload(Collection<TableName> names) {
+        Map<String, List<String>> byDatabase = names.stream()
+                .filter(name ->
+                        !isCached(name) && tables.follows(name) && !tables.isBeside(name) && !router.isShard(name))
+                .collect(groupingBy(TableName::database, Collectors.mapping(TableName::name, toList())));
+        byDatabase.forEach((database, missing) -> {
+            for (int start = 0; missing.size() - start >= FEWEST_PRELOADED; start += MOST_PRELOADED) {
+                List<String> some = missing.subList(start, Math.min(missing.size(), start + MOST_PRELOADED));
+                unlessStopped(() -> catalog.tablesWithoutTriggers(database, some)
+                        .forEach(table -> unlessStopped(() -> keep(table))));
+            }
+        });
+    }
+
+    private void keep(Table stored) {
+        TableName name = stored.name();
+        if (tables.owns(name)) {
+            cache.put(name, new Cached(name, wrap(name, stored), Optional.empty(), tables.version(name)));
+        }
+    }
+
+    private static void unlessStopped(Runnable work) {
+        try {
+            work.run();
+        } catch (StopException e) {
+            LOG.debug("A definition is left until its first row", e);
+        }
+    }
+
+    private boolean isCached(TableName name) {
         Cached cached = cache.get(name);
-        if (cached == null || cached.version() != tables.version(name)) {
+        return cached != null && cached.version() == tables.version(name);
+    }
+
+    private Cached cached(TableName name) {
+        if (!isCached(name)) {
             if (cache.size() > sweepAbove) {
                 cache.keySet().removeIf(dropped -> !tables.owns(dropped));
                 sweepAbove = 2 * cache.size();
             }
             Optional<Shard> shard = router.isShard(name) ? Optional.of(shards.get(name)) : Optional.empty();
-            cached = new Cached(name, shard.map(Shard::table).orElseGet(() -> load(name)), shard, tables.version(name));
-            cache.put(name, cached);
+            TargetTable table = shard.map(Shard::table).orElseGet(() -> load(name));
+            cache.put(name, new Cached(name, table, shard, tables.version(name)));
         }
-        return cached;
+        return requireNonNull(cache.get(name));
     }
 
     /** Whether someone has changed the columns of a table on the target, so that they are not those of the schema history. */
@@ -203,7 +253,11 @@ public final class TargetTables {
                     "on the target it has the triggers " + triggers
                             + ", which would fire for replicated rows. Drop them until the cut-over.");
         }
-        Table stored = definition(entry);
+        return wrap(name, definition(entry));
+    }
+
+    private TargetTable wrap(TableName name, Table stored) {
+        Entry entry = stored.entry();
         Table definition = tables.isBeside(name)
                 ? new Table(entry.named(name), stored.columns(), stored.indexes(), stored.definition())
                 : stored;
