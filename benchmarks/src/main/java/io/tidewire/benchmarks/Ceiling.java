@@ -28,7 +28,7 @@ import java.util.regex.Pattern;
  * binlog, no reads and no state to pay for.
  */
 final class Ceiling extends Relay {
-    private static final Pattern ROWS = Pattern.compile("(INSERT INTO|REPLACE INTO|UPDATE|DELETE FROM) `bench`");
+    private static final Pattern ROWS = Pattern.compile("(INSERT INTO|REPLACE INTO|UPDATE|DELETE FROM|DELETE) `bench`");
     private static final Pattern DDL = Pattern.compile("/\\* tidewire [^*]*\\*/ (ALTER|CREATE) TABLE");
     private static final int COM_QUERY = 3;
     private static final int FULL_FRAME = 0xFFFFFF;

@@ -4,7 +4,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static org.junit.jupiter.api.Assumptions.assumeFalse;
 
 import io.tidewire.e2e.support.Log;
 import io.tidewire.e2e.support.Meddler;
@@ -17,7 +16,6 @@ import io.tidewire.testkit.Servers;
 import java.net.Socket;
 import java.sql.Connection;
 import java.sql.Statement;
-import java.util.ArrayList;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Locale;
@@ -296,57 +294,6 @@ class ParallelTest {
                 task.assertEqual();
             }
             assertThat(log.text()).doesNotContain("has rolled back");
-        }
-    }
-
-    /** Each table but the first has a column whose default would warn, fail or draw a number, were it left out. The keys are too far apart for a bulk UPDATE. */
-    @ParameterizedTest
-    @CsvSource({"MARIADB_TO_MARIADB", "MYSQL_TO_MYSQL"})
-    void upsertsLeaveOutOnlyTheColumnsThatTheyCan(Route route) throws Exception {
-        List<String> kinds = new ArrayList<>(List.of(
-                "x INT DEFAULT 0",
-                "x INT NOT NULL",
-                "x INT DEFAULT 0 CHECK (x > 0)",
-                "x INT DEFAULT 0, CONSTRAINT above CHECK (x > n - 9)",
-                "x INT NOT NULL AUTO_INCREMENT, KEY (x)",
-                "x INT DEFAULT (CAST(pad AS SIGNED))",
-                "x INT DEFAULT 0, g TINYINT UNSIGNED AS (x - 100) STORED"));
-        kinds.add(
-                route == Route.MYSQL_TO_MYSQL
-                        ? "x INT DEFAULT 0, KEY ((CAST(x AS UNSIGNED) - 100))"
-                        : "x INT DEFAULT (NEXTVAL(s))");
-        try (Task task = route.newTask().inLanes();
-                Log log = new Log()) {
-            assumeFalse(task.source.version().startsWith("5.7"), "MySQL 5.7 has no CHECK and no default expressions.");
-            if (route != Route.MYSQL_TO_MYSQL) {
-                task.onSource("CREATE SEQUENCE s NOCACHE;");
-            }
-            for (int i = 0; i < kinds.size(); i++) {
-                String table = "t" + i;
-                task.onSource(
-                        "CREATE TABLE " + table + " (id INT PRIMARY KEY, n INT DEFAULT 0, pad CHAR(99) DEFAULT 'p',"
-                                + " at TIMESTAMP NOT NULL DEFAULT '2020-01-01' ON UPDATE CURRENT_TIMESTAMP, "
-                                + kinds.get(i) + ");\n"
-                                + IntStream.range(0, 200)
-                                        .mapToObj(id -> "(" + 11 * id + ", REPEAT('x', 99), " + (101 + id) + ")")
-                                        .collect(joining(",", "INSERT INTO " + table + " (id, pad, x) VALUES ", ";")));
-            }
-            task.catchUp();
-            task.onSource(IntStream.range(0, kinds.size())
-                    .mapToObj(i -> "UPDATE t" + i + " SET n = 49 + id % 2, at = at;\n")
-                    .collect(joining()));
-            task.catchUp();
-            task.assertEqual();
-            assertThat(log.text()).doesNotContain("has rolled back");
-
-            // A mark in a column that stays shows whether it is written.
-            task.onTarget("UPDATE t0 SET pad = 'mark';\nUPDATE t2 SET pad = 'mark';");
-            task.onSource("UPDATE t0 SET n = 51 + id % 2;\nUPDATE t2 SET n = 51 + id % 2;");
-            task.catchUp();
-            assertThat(task.targetValue("SELECT SUM(n = 51 + id % 2 AND pad = 'mark') FROM @.t0"))
-                    .isEqualTo("200");
-            assertThat(task.targetValue("SELECT SUM(n = 51 + id % 2 AND pad <> 'mark') FROM @.t2"))
-                    .isEqualTo("200");
         }
     }
 }

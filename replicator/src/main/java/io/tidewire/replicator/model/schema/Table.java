@@ -5,8 +5,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.tidewire.core.sql.Classifier;
 import io.tidewire.core.sql.Syntax;
-import io.tidewire.core.sql.Token;
-import java.util.BitSet;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
@@ -70,31 +68,16 @@ public record Table(Entry entry, List<Column> columns, List<Index> indexes, Stri
         return TableClauses.of(Classifier.classify(definition, Syntax.DEFAULT));
     }
 
-    /**
-     * The columns that an upsert has to name even if they do not change. The server first builds a row to insert, with defaults
-     * for the other columns. Building that row must not warn, fail a check or draw a generated number, and must be possible to
-     * undo.
-     */
-    public BitSet neededInUpserts() {
-        BitSet needed = new BitSet();
-        needed.set(0, columns.size());
-        TableClauses clauses = clauses();
-        if (entry.lacksTransactions()
-                || clauses.columns().size() != columns.size()
-                || clauses.has("PERIOD")
-                || clauses.all().stream().anyMatch(clause -> clause.has("CHECK"))
-                || columns.stream().anyMatch(Column::generated)
-                || indexes.stream().anyMatch(index -> index.columns().contains(""))) {
-            return needed;
-        }
-        for (int i = 0; i < columns.size(); i++) {
-            Token value = clauses.columns().get(i).atDefault().peek();
-            boolean constant =
-                    value.type() == Token.Type.STRING || value.keyword().matches("NULL|\\d+");
-            needed.set(i, !constant || columns.get(i).updatesItself());
-        }
-        key().forEach(needed::set);
-        return needed;
+    /** Whether its {@link #key} is the primary key. */
+    public boolean keyIsPrimary() {
+        return indexes.stream()
+                .anyMatch(index -> index.name().equals("PRIMARY")
+                        && index.columns().stream().allMatch(this::canIdentify));
+    }
+
+    /** Whether it has a functional or multi-valued index. */
+    public boolean indexesExpressions() {
+        return indexes.stream().anyMatch(index -> index.columns().contains(""));
     }
 
     public List<ForeignKey> foreignKeys() {

@@ -62,6 +62,8 @@ public enum Feature {
     DDL_JOBS,
     /** Deadlocks are listed in a table of information_schema, and not in InnoDB's status. */
     DEADLOCKS_TABLE,
+    /** (a, b) IN (...) on a unique key is read in one request, without the optimizer. Other servers do better with ORs. */
+    BATCH_POINT_GET,
     /** SET PERSIST. */
     PERSISTED_VARIABLES,
     /** SET GLOBAL outlasts a restart. */

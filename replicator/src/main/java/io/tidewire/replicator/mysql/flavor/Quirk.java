@@ -62,6 +62,10 @@ public enum Quirk {
      * lock not found". A USE among the statements turns that prefetch off.
      */
     PREFETCH_LOSES_LOCKS,
+    /** Given a list of composite keys, the optimizer weighs each index that has a part of the key, which takes longer than the DELETE. */
+    TRIES_EVERY_INDEX_ON_KEY_LISTS,
+    /** No index serves an OR whose branches also call a function that the store lacks, such as CONVERT. */
+    SCANS_FOR_OR_WITH_FUNCTIONS,
     /** A point UPDATE or DELETE by key reads the number of a SET value as a label. */
     POINT_WRITE_MISREADS_SET,
     /**

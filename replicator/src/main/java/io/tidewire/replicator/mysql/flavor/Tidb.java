@@ -18,8 +18,8 @@ final class Tidb extends Flavor {
     Tidb(Map<String, String> variables) {
         super("TiDB", variables);
         add(Feature.NATIVE_JSON, Feature.SEQUENCES, Feature.UNENFORCED_CHECKS, Feature.REGIONS);
-        add(Feature.STORED_GLOBAL_VARIABLES, Feature.TRANSACTION_TIMESTAMPS);
-        add(Quirk.HIDDEN_JOBS_SHIFT_QUERIES, Quirk.STATISTICS_LACK_PREFIXES);
+        add(Feature.STORED_GLOBAL_VARIABLES, Feature.TRANSACTION_TIMESTAMPS, Feature.BATCH_POINT_GET);
+        add(Quirk.HIDDEN_JOBS_SHIFT_QUERIES, Quirk.STATISTICS_LACK_PREFIXES, Quirk.SCANS_FOR_OR_WITH_FUNCTIONS);
         add(Feature.SEVERAL_NODES, Feature.DDL_JOBS, Feature.DEADLOCKS_TABLE, Feature.ENTRY_SIZE_LIMIT);
         addIf(variable("tidb_enable_check_constraint").equals("ON"), Feature.CHECK_CONSTRAINTS);
         addIf(variable("tidb_enable_foreign_key").equals("ON"), Feature.FOREIGN_KEYS);

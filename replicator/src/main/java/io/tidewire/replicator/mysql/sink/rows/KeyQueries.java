@@ -17,8 +17,9 @@ import java.util.Collection;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
-import java.util.StringJoiner;
+import java.util.function.BiFunction;
 import java.util.function.Consumer;
+import java.util.stream.IntStream;
 
 /**
  * Finds the target's rows by the values of a foreign key, inside the transaction that a {@link BatchWriter} has open.
@@ -47,31 +48,50 @@ record KeyQueries(Session session, StatementBatch batch, Consumer<TargetTable> f
         for (int start = 0; start < all.size(); start += NetChanges.KEYS_PER_DELETE) {
             List<KeyValue> some = all.subList(start, Math.min(all.size(), start + NetChanges.KEYS_PER_DELETE));
             conditions.add(
-                    key.size() == 1 && !exact
-                            ? some.stream()
-                                    .map(value -> literal(key.get(0), value.part(0)))
-                                    .collect(joining(",", Sql.name(key.get(0).name()) + " IN (", ")"))
-                            : some.stream()
-                                    .map(value -> match(key, value, exact))
-                                    .collect(joining(" OR ")));
+                    exact && key.stream().anyMatch(column -> column.family() == Family.TEXT)
+                            ? sameBytes(key, some)
+                            : equal(key, some));
         }
         return conditions;
     }
 
-    private String match(List<Column> key, KeyValue value, boolean exact) {
-        StringJoiner match = new StringJoiner(" AND ");
-        for (int i = 0; i < key.size(); i++) {
-            Column column = key.get(i);
+    private String equal(List<Column> key, List<KeyValue> values) {
+        return key.size() == 1
+                ? values.stream()
+                        .map(value -> literal(key.get(0), value.part(0)))
+                        .collect(joining(",", Sql.name(key.get(0).name()) + " IN (", ")"))
+                : anyOf(key, values, (column, part) -> Sql.name(column.name()) + "=" + literal(column, part));
+    }
+
+    /** The ranges stand apart from the comparison of bytes: see {@link Quirk#SCANS_FOR_OR_WITH_FUNCTIONS}. */
+    private String sameBytes(List<Column> key, List<KeyValue> values) {
+        // With =, TiDB would substitute the constant for the column in the comparison of bytes too.
+        String ranges = anyOf(key, values, (column, part) -> {
             String name = Sql.name(column.name());
-            String literal = literal(column, value.part(i));
-            // With =, TiDB would substitute the constant for the column in the comparison of bytes too.
-            match.add(
-                    exact && column.family() == Family.TEXT
-                            ? name + ">=" + literal + " AND " + name + "<=" + literal + " AND " + bytes(column, "")
-                                    + "=" + Sql.hex(value.part(i))
-                            : name + "=" + literal);
-        }
-        return match.toString();
+            String literal = literal(column, part);
+            return column.family() == Family.TEXT
+                    ? name + ">=" + literal + " AND " + name + "<=" + literal
+                    : name + "=" + literal;
+        });
+        String bytes = key.size() == 1
+                ? values.stream()
+                        .map(value -> Sql.hex(value.part(0)))
+                        .collect(joining(",", bytes(key.get(0), "") + " IN (", ")"))
+                : anyOf(
+                        key,
+                        values,
+                        (column, part) -> column.family() == Family.TEXT
+                                ? bytes(column, "") + "=" + Sql.hex(part)
+                                : Sql.name(column.name()) + "=" + literal(column, part));
+        return "(" + ranges + ") AND (" + bytes + ")";
+    }
+
+    private static String anyOf(List<Column> key, List<KeyValue> values, BiFunction<Column, byte[], String> match) {
+        return values.stream()
+                .map(value -> IntStream.range(0, key.size())
+                        .mapToObj(i -> match.apply(key.get(i), value.part(i)))
+                        .collect(joining(" AND ")))
+                .collect(joining(" OR "));
     }
 
     String literal(Column column, byte[] value) {

@@ -183,8 +183,27 @@ final class Literals {
         }
     }
 
-    /** A condition that holds for this very value only, where = would ignore case, padding or the type of a number. */
+    /** Like {@link #sameValue}, in a form that can use an index on the column. */
     void exactMatch(SqlBuffer sql, TargetTable table, int index, @Nullable Object value) {
+        if (value instanceof byte[] bytes
+                && table.isIndexed(index)
+                && needsRange(table.columns().get(index), bytes)) {
+            range(sql, table, index, value);
+            sql.add(" AND ");
+        }
+        sameValue(sql, table, index, value);
+    }
+
+    /** An index may keep -0 apart from 0. And a FLOAT(M,D) can hold more than its type says, which the optimizer does not expect. */
+    private static boolean needsRange(Column column, byte[] value) {
+        return column.family() == Family.TEXT
+                || (column.family() == Family.FLOATING
+                        && !column.isScaled()
+                        && Double.parseDouble(new String(value, US_ASCII)) != 0);
+    }
+
+    /** A condition that holds for this very value only, where = would ignore case, padding or the type of a number. */
+    void sameValue(SqlBuffer sql, TargetTable table, int index, @Nullable Object value) {
         byte[] name = table.quotedColumn(index);
         Family family = table.columns().get(index).family();
         if (value == null) {
@@ -195,13 +214,6 @@ final class Literals {
         } else if (family == Family.OPAQUE) {
             binary(sql.add("CAST(").add(name).add(" AS BINARY)="), bytes);
         } else if (family == Family.TEXT) {
-            if (table.isIndexed(index)) {
-                // The range lets the server use the index. With =, TiDB would substitute the constant for the column in
-                // the comparison of bytes too.
-                value(sql.add(name).add(">="), table, index, value);
-                value(sql.add(" AND ").add(name).add("<="), table, index, value);
-                sql.add(" AND ");
-            }
             Column column = table.columns().get(index);
             binary(sql.add(bytesOf(target, column, Sql.name(column.name()))).add('='), bytes);
         } else if (family == Family.SET) {
@@ -215,6 +227,13 @@ final class Literals {
         } else {
             value(sql.add(name).add('='), table, index, value);
         }
+    }
+
+    /** A condition that an index can serve. With =, TiDB would substitute the constant for the column in a comparison of bytes too. */
+    void range(SqlBuffer sql, TargetTable table, int index, @Nullable Object value) {
+        byte[] name = table.quotedColumn(index);
+        value(sql.add(name).add(">="), table, index, value);
+        value(sql.add(" AND ").add(name).add("<="), table, index, value);
     }
 
     /** An expression for the bytes of a text column, as a row holds them for this target: on TiDB always in UTF-8. */

@@ -2,7 +2,6 @@ package io.tidewire.replicator.mysql.sink.rows;
 
 import io.tidewire.replicator.model.change.Row;
 import io.tidewire.replicator.model.schema.Column;
-import io.tidewire.replicator.model.schema.Family;
 import io.tidewire.replicator.mysql.flavor.Flavor;
 import io.tidewire.replicator.mysql.flavor.Quirk;
 import io.tidewire.replicator.mysql.sink.table.TargetTable;
@@ -45,11 +44,20 @@ final class Overwrites {
     /** The columns that the target's upsert is not known to pass on exactly. A row that needs one of them is replaced whole. */
     static BitSet garbledBy(Flavor target, TargetTable table) {
         BitSet garbled = new BitSet();
+        // TiDB updates an index only if its value compares as changed, which nearly equal JSON does not.
+        boolean indexesExpressions = table.definition().indexesExpressions();
         for (int i = 0;
                 target.has(Quirk.UPSERT_GARBLES_BITS) && i < table.columns().size();
                 i++) {
             Column column = table.columns().get(i);
-            garbled.set(i, !passesAsString(column) || column.generated());
+            boolean passes = switch (column.family()) {
+                case JSON -> !indexesExpressions;
+                case ENUM ->
+                    !column.mayHaveEmptyLabel() && column.charset().startsWith("utf8"); // It passes as its label.
+                case FLOATING -> !column.isScaled();
+                default -> passesAsString(column);
+            };
+            garbled.set(i, !passes || column.generated());
         }
         return garbled;
     }
@@ -77,7 +85,7 @@ final class Overwrites {
             return false;
         }
         boolean replaces =
-                columns.intersects(garbled) || table.neededInUpserts().intersects(garbled);
+                columns.intersects(garbled) || table.upsertColumns().assigned().intersects(garbled);
         if (replaces && !table.hasOnlyItsKey() && after.size() - after.size(columns) <= statementCost) {
             return false; // A DELETE and an INSERT cost less than this REPLACE.
         }
@@ -91,15 +99,19 @@ final class Overwrites {
 
     private void addAlone(BitSet changed, Row before, Row after) {
         BitSet columns = (BitSet) changed.clone();
-        columns.or(table.neededInUpserts());
+        columns.or(table.upsertColumns().assigned());
         if (columns.intersects(garbled)) {
             columns = table.everyColumn();
         }
-        if (after.size(columns) - after.size(changed) > statementCost) {
+        if (after.size() > statementCost && sentSize(after, columns) - after.size(changed) > statementCost) {
             updates.add(() -> operations.update(table, before, after.changesFrom(before)));
         } else {
             byColumns.computeIfAbsent(columns, key -> new ArrayList<>()).add(after);
         }
+    }
+
+    private long sentSize(Row row, BitSet columns) {
+        return row.size(table.upsertColumns().sentFor(columns));
     }
 
     private void releaseInBulk(BitSet changed, List<Update> all) {
@@ -120,9 +132,12 @@ final class Overwrites {
     private boolean surelyChanges(Row before, BitSet differences) {
         for (int i = differences.nextSetBit(0); i >= 0; i = differences.nextSetBit(i + 1)) {
             Column column = table.columns().get(i);
-            boolean exact = column.family() != Family.JSON
-                    && column.family() != Family.ENUM
-                    && column.family() != Family.FLOATING;
+            boolean exact = switch (column.family()) {
+                case JSON -> false;
+                case ENUM -> !column.mayHaveEmptyLabel();
+                case FLOATING -> !column.isScaled();
+                default -> true;
+            };
             if (exact && !column.generated() && before.knows(i)) {
                 return true;
             }
@@ -130,14 +145,14 @@ final class Overwrites {
         return false;
     }
 
-    /** Emits the UPDATEs, and gives {@code upserts} each group of other rows, with the columns to write. Nothing is emitted earlier. */
+    /** Emits the UPDATEs, and gives {@code upserts} each group of other rows, with the columns to set. Nothing is emitted earlier. */
     void release(BiConsumer<BitSet, List<Row>> upserts) {
         candidates.forEach(this::releaseInBulk);
         updates.forEach(Runnable::run);
         List<Row> whole = new ArrayList<>();
         byColumns.forEach((columns, rows) -> {
             Row first = rows.get(0);
-            if (rows.size() * (first.size() - first.size(columns)) > statementCost) {
+            if (rows.size() * (first.size() - sentSize(first, columns)) > statementCost) {
                 upserts.accept(columns, rows);
             } else {
                 whole.addAll(rows);

@@ -16,13 +16,13 @@ interface RowOperations {
     /** Deletes the rows that have the same keys as {@code rows}. It has to find {@code expected} rows. */
     void deleteByKey(TargetTable table, List<Row> rows, int expected);
 
-    /** Deletes however many rows have one of these values. */
+    /** Deletes however many rows have the bytes of one of these values. */
     void deleteWhere(TargetTable table, List<Integer> columns, List<KeyValue> values);
 
     /** Deletes one equal row for each of {@code rows}, which are whole rows of a table without a key. */
     void deleteEqual(TargetTable table, List<Row> rows);
 
-    /** Upserts {@code columns} of existing rows. Each row has to exist, and to differ in one of those columns. */
+    /** Sets {@code columns} of existing rows, by an upsert. Each row has to exist, and to differ in one of those columns. */
     void overwrite(TargetTable table, BitSet columns, List<Row> rows);
 
     void update(BulkUpdate update);

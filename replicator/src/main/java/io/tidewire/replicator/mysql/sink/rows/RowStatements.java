@@ -1,5 +1,6 @@
 package io.tidewire.replicator.mysql.sink.rows;
 
+import static java.nio.charset.StandardCharsets.US_ASCII;
 import static java.util.Objects.requireNonNull;
 
 import io.tidewire.replicator.model.change.Obstacle;
@@ -18,8 +19,6 @@ import java.math.BigInteger;
 import java.util.BitSet;
 import java.util.List;
 import java.util.Objects;
-import java.util.Optional;
-import java.util.function.IntPredicate;
 import java.util.stream.IntStream;
 
 /** Writes the SQL statements that change rows into a {@link StatementBatch}. */
@@ -28,6 +27,8 @@ final class RowStatements implements RowOperations {
     static final int ROWS_PER_CHECK = 50;
 
     private static final byte[] INVALID_ENUM = {'0'};
+    private static final byte[] EMPTY_STRING = "''".getBytes(US_ASCII);
+    private static final byte[] EMPTY_JSON = "'{}'".getBytes(US_ASCII);
 
     /** The most room that is made for a statement beforehand, which spares the buffer from growing step by step. */
     private static final long LIKELY_SIZE_LIMIT = 1 << 20;
@@ -37,7 +38,7 @@ final class RowStatements implements RowOperations {
     private final Session session;
     private final Flavor target;
     private final boolean hasRowAlias;
-    private final boolean usesRanges;
+    private final RowConditions conditions;
 
     /** {@code alone} says that no other connection of the task writes meanwhile. */
     RowStatements(StatementBatch batch, Literals literals, Session session, boolean alone) {
@@ -46,8 +47,7 @@ final class RowStatements implements RowOperations {
         this.session = session;
         target = session.flavor();
         hasRowAlias = target.has(Feature.ROW_ALIAS);
-        // InnoDB reads a range faster than a list of keys, but also locks the row after it.
-        usesRanges = alone && target.has(Quirk.GAP_LOCKS);
+        conditions = new RowConditions(target, literals, alone);
     }
 
     @Override
@@ -77,17 +77,22 @@ final class RowStatements implements RowOperations {
     /** The server counts 2 affected rows for each upserted row, but only if the row existed and was different. */
     @Override
     public void overwrite(TargetTable table, BitSet columns, List<Row> rows) {
-        int[] written =
-                IntStream.of(written(table, rows.get(0))).filter(columns::get).toArray();
+        BitSet sent = table.upsertColumns().sentFor(columns);
+        int[] written = IntStream.of(written(table, rows.get(0)))
+                .filter(column ->
+                        sent.get(column) || table.upsertColumns().blank().get(column))
+                .toArray();
         SqlBuffer sql = batch.statement(2L * rows.size());
         if (columns.intersects(Overwrites.garbledBy(target, table))) {
             insert(sql.add("REPLACE"), table, rows, written);
             return;
         }
-        insert(sql.add("INSERT"), table, rows, written);
+        insert(sql.add("INSERT"), table, rows, written, sent);
         String separator = (hasRowAlias ? " AS tidewire_new" : "") + " ON DUPLICATE KEY UPDATE ";
         for (int column : written) {
-            if (!table.key().contains(column) || table.columns().get(column).updatesItself()) {
+            if (columns.get(column)
+                    && (!table.key().contains(column)
+                            || table.columns().get(column).updatesItself())) {
                 byte[] name = table.quotedColumn(column);
                 sql.add(separator)
                         .add(name)
@@ -106,6 +111,11 @@ final class RowStatements implements RowOperations {
     }
 
     private void insert(SqlBuffer sql, TargetTable table, List<Row> rows, int[] written) {
+        insert(sql, table, rows, written, table.everyColumn());
+    }
+
+    /** Those of {@code written} that are not in {@code sent} get an empty value. */
+    private void insert(SqlBuffer sql, TargetTable table, List<Row> rows, int[] written, BitSet sent) {
         sql.add(" INTO ").add(table.quotedName()).add('(');
         for (int i = 0; i < written.length; i++) {
             sql.add(i == 0 ? "" : ",").add(table.quotedColumn(written[i]));
@@ -117,7 +127,14 @@ final class RowStatements implements RowOperations {
             sql.add(separator);
             separator = between;
             for (int i = 0; i < written.length; i++) {
-                store(i == 0 ? sql : sql.add(','), table, written[i], row);
+                if (i > 0) {
+                    sql.add(',');
+                }
+                if (sent.get(written[i])) {
+                    store(sql, table, written[i], row);
+                } else {
+                    sql.add(table.columns().get(written[i]).family() == Family.JSON ? EMPTY_JSON : EMPTY_STRING);
+                }
             }
         }
         sql.add(table.otherValues()).add(')');
@@ -138,13 +155,20 @@ final class RowStatements implements RowOperations {
 
     @Override
     public void deleteByKey(TargetTable table, List<Row> rows, int expected) {
-        matchKeys(
-                batch.deletion(expected(table, expected))
-                        .add("DELETE FROM ")
-                        .add(table.quotedName())
-                        .add(" WHERE "),
-                table,
-                rows);
+        SqlBuffer sql = batch.deletion(expected(table, expected));
+        boolean composite = table.key().size() > 1 && rows.size() > 1;
+        if (composite
+                && target.has(Quirk.TRIES_EVERY_INDEX_ON_KEY_LISTS)
+                && table.definition().keyIsPrimary()) {
+            // Only a DELETE in the form for several tables takes an index hint.
+            sql.add("DELETE ").add(table.quotedName()).add(" FROM ").add(table.quotedName());
+            conditions.matchKeys(sql.add(" FORCE INDEX (PRIMARY) WHERE "), table, rows);
+        } else if (composite && target.has(Feature.BATCH_POINT_GET) && RowConditions.canListKeys(table)) {
+            conditions.listKeys(
+                    sql.add("DELETE FROM ").add(table.quotedName()).add(conditions.where(table)), table, rows);
+        } else {
+            conditions.matchKeys(sql.add("DELETE FROM ").add(table.quotedName()).add(" WHERE "), table, rows);
+        }
     }
 
     @Override
@@ -152,40 +176,12 @@ final class RowStatements implements RowOperations {
         TargetTable table = update.table();
         SqlBuffer sql = batch.statement(update.rows().size()).add("UPDATE ").add(table.quotedName());
         update.assign(sql, literals);
-        matchKeys(sql.add(where(table)), table, update.rows());
-    }
-
-    private void matchKeys(SqlBuffer sql, TargetTable table, List<Row> rows) {
-        int first = table.key().get(0);
-        Optional<IntegerKeys> range = usesRanges && rows.size() >= BulkUpdate.FEWEST_ROWS
-                ? IntegerKeys.of(table, rows).filter(keys -> !keys.hasGaps())
-                : Optional.empty();
-        if (range.isPresent()) {
-            sql.add(table.quotedColumn(first))
-                    .add(" BETWEEN " + range.get().first() + " AND "
-                            + range.get().last());
-            return;
-        }
-        boolean single = table.key().size() == 1 && !needsExactMatch(table, first);
-        if (single) {
-            sql.add(table.quotedColumn(first)).add(" IN");
-        }
-        String separator = "(";
-        for (Row row : rows) {
-            sql.add(separator);
-            if (single) {
-                literals.value(sql, table, first, row.get(first));
-            } else {
-                matchKey(sql, table, row);
-            }
-            separator = single ? "," : ")OR(";
-        }
-        sql.add(')');
+        conditions.matchKeys(sql.add(conditions.where(table)), table, update.rows());
     }
 
     @Override
     public void deleteWhere(TargetTable table, List<Integer> columns, List<KeyValue> values) {
-        for (String condition : new KeyQueries(session, batch, none -> {}).conditions(table, columns, values, false)) {
+        for (String condition : new KeyQueries(session, batch, none -> {}).conditions(table, columns, values, true)) {
             batch.deletion(StatementBatch.ANY_ROWS)
                     .add("DELETE FROM ")
                     .add(table.quotedName())
@@ -215,12 +211,7 @@ final class RowStatements implements RowOperations {
     /** Whether the table has each of some rows, which have different keys, with exactly the values that their images know. */
     boolean hasAll(TargetTable table, List<Row> rows) {
         SqlBuffer sql = new SqlBuffer().add("SELECT COUNT(*) FROM ").add(table.quotedName());
-        String separator = " WHERE (";
-        for (Row row : rows) {
-            matchAll(sql.add(separator), table, row);
-            separator = ")OR(";
-        }
-        sql.add(')');
+        conditions.matchAny(sql.add(" WHERE "), table, rows);
         return session.count(sql.bytes(), sql.length()) == rows.size();
     }
 
@@ -252,7 +243,10 @@ final class RowStatements implements RowOperations {
         }
 
         if (change.mayBeGone()) {
-            find(batch.statement(StatementBatch.ANY_ROWS).add("DELETE FROM ").add(table.quotedName()), table, before);
+            conditions.find(
+                    batch.statement(StatementBatch.ANY_ROWS).add("DELETE FROM ").add(table.quotedName()),
+                    table,
+                    before);
         } else if (after == null) {
             delete(table, before);
         } else if (!target.has(Quirk.SKIPS_NEARLY_EQUAL_UPDATE) || !mayLookUnchanged(table, before, after)) {
@@ -315,7 +309,11 @@ final class RowStatements implements RowOperations {
                         .filter(Column::updatesItself)
                         .map(timestamp -> Sql.name(timestamp.name()))
                         .forEach(timestamp -> sql.add("," + timestamp + "=" + timestamp));
-                literals.value(matchAll(sql.add(" WHERE "), table, before).add(" AND " + name + "="), table, i, value);
+                literals.value(
+                        conditions.matchAll(sql.add(" WHERE "), table, before).add(" AND " + name + "="),
+                        table,
+                        i,
+                        value);
                 literals.exactMatch(sql.add(" AND NOT "), table, i, value);
                 sql.add(" LIMIT 1");
             }
@@ -323,7 +321,7 @@ final class RowStatements implements RowOperations {
     }
 
     private void delete(TargetTable table, Row before) {
-        find(batch.deletion(expected(table, 1)).add("DELETE FROM ").add(table.quotedName()), table, before);
+        conditions.find(batch.deletion(expected(table, 1)).add("DELETE FROM ").add(table.quotedName()), table, before);
     }
 
     @Override
@@ -344,67 +342,6 @@ final class RowStatements implements RowOperations {
                 }
             }
         }
-        find(sql, table, before);
-    }
-
-    /** Without a key, any one of the equal rows will do. */
-    private void find(SqlBuffer sql, TargetTable table, Row before) {
-        if (table.identifies(before) && !table.findsByAllColumns()) {
-            matchKey(sql.add(where(table)), table, before);
-        } else {
-            matchAll(sql.add(" WHERE "), table, before).add(" LIMIT 1");
-        }
-    }
-
-    /** The TRUE keeps the server from planning a point write. */
-    private String where(TargetTable table) {
-        return target.has(Quirk.POINT_WRITE_MISREADS_SET)
-                        && table.columns().stream().anyMatch(column -> column.family() == Family.SET)
-                ? " WHERE TRUE AND "
-                : " WHERE ";
-    }
-
-    /** Where the row may be missing, an approximate collation could find another row in its place. */
-    private static boolean needsExactMatch(TargetTable table, int keyColumn) {
-        return table.columns().get(keyColumn).family() == Family.SET
-                || (table.isApproximate(keyColumn) && table.mayLackRow());
-    }
-
-    private void matchKey(SqlBuffer sql, TargetTable table, Row row) {
-        matchKey(sql, table, row, column -> needsExactMatch(table, column));
-    }
-
-    private void matchKey(SqlBuffer sql, TargetTable table, Row row, IntPredicate exact) {
-        String separator = "";
-        for (int column : table.key()) {
-            sql.add(separator);
-            separator = " AND ";
-            if (exact.test(column)) {
-                literals.exactMatch(sql, table, column, row.get(column));
-            } else {
-                literals.value(sql.add(table.quotedColumn(column)).add('='), table, column, row.get(column));
-            }
-        }
-    }
-
-    /** Adds the condition that a row has exactly the values that the image knows. */
-    SqlBuffer matchAll(SqlBuffer sql, TargetTable table, Row row) {
-        if (table.identifies(row)) {
-            // After a plain =, TiDB would compare the bytes of the constant and not those of the column.
-            matchKey(
-                    sql,
-                    table,
-                    row,
-                    column -> needsExactMatch(table, column)
-                            || table.columns().get(column).family() == Family.TEXT);
-        } else {
-            sql.add("TRUE");
-        }
-        for (int i = 0; i < table.columns().size(); i++) {
-            if (row.knows(i) && (!table.columns().get(i).generated() || table.isDoubtful(i))) {
-                literals.exactMatch(sql.add(" AND "), table, i, row.get(i));
-            }
-        }
-        return sql;
+        conditions.find(sql, table, before);
     }
 }

@@ -220,7 +220,7 @@ public final class RowWriter {
                 .add("SELECT COUNT(*) FROM (SELECT 1 FROM ")
                 .add(table.quotedName())
                 .add(" WHERE ");
-        statements(new StatementBatch(session), table, row.size())
+        new RowConditions(session.flavor(), literals(table, row.size()), false)
                 .matchAll(sql, table, row)
                 .add(limit)
                 .add(") equal");
@@ -230,8 +230,12 @@ public final class RowWriter {
     }
 
     private RowStatements statements(StatementBatch batch, TargetTable table, long size) {
+        return new RowStatements(batch, literals(table, size), session, false);
+    }
+
+    private Literals literals(TargetTable table, long size) {
         Function<byte[], String> stash = size > session.maxPacket() / 8 ? value -> stash(table, value) : null;
-        return new RowStatements(batch, new Literals(session.flavor(), stash), session, false);
+        return new Literals(session.flavor(), stash);
     }
 
     /**

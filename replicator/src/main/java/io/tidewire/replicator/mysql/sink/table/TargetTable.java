@@ -64,7 +64,7 @@ public final class TargetTable {
     /** The columns that only the source generates, each with the columns that it is computed from. */
     private final Map<Integer, List<Integer>> plainColumns = new TreeMap<>();
 
-    private final BitSet neededInUpserts;
+    private final UpsertColumns upsertColumns;
     private final byte[] quotedName;
     private final List<byte[]> quotedColumns;
 
@@ -131,8 +131,9 @@ public final class TargetTable {
         this.definition = definition;
 
         key = definition.key();
-        neededInUpserts = upsertFindsItsRow ? definition.neededInUpserts() : everyColumn;
-        neededInUpserts.or(unique);
+        upsertColumns = upsertFindsItsRow
+                ? UpsertColumns.of(definition, unique)
+                : new UpsertColumns(everyColumn, new BitSet(), everyColumn);
         quotedName = storage.quoted().getBytes(UTF_8);
         quotedColumns = definition.columns().stream()
                 .map(column -> Sql.name(column.name()).getBytes(UTF_8))
@@ -356,9 +357,8 @@ public final class TargetTable {
         return upsertFindsItsRow && !changed.intersects(unique);
     }
 
-    /** See {@link Table#neededInUpserts}. The set must not be modified. */
-    public BitSet neededInUpserts() {
-        return neededInUpserts;
+    public UpsertColumns upsertColumns() {
+        return upsertColumns;
     }
 
     public boolean isIndexed(int column) {

@@ -92,7 +92,10 @@ final class ModelTable implements RowOperations {
             List<String> old = remove(image);
             // Such a target gets a REPLACE, which resets the columns that it does not name.
             boolean replaces = columns.intersects(Overwrites.garbledBy(flavor, table));
-            List<String> offered = merge(Collections.nCopies(old.size(), "0"), image, columns);
+            List<String> offered = merge(
+                    Collections.nCopies(old.size(), "0"),
+                    image,
+                    table.upsertColumns().sentFor(columns));
             assertThat(rows).as("an upsert must meet no other row").noneMatch(other -> collide(table, offered, other));
             List<String> row = merge(replaces ? Collections.nCopies(old.size(), NULL) : old, image, columns);
             assertThat(row).as("an upsert has to change its row").isNotEqualTo(old);

@@ -27,6 +27,7 @@ final class Workload {
     /** The tables to test. */
     enum Shape {
         PRIMARY_KEY("id INT NOT NULL, a INT DEFAULT NULL, b TEXT DEFAULT NULL, c TEXT, PRIMARY KEY (id)"),
+        CHECKED("id INT NOT NULL, a INT, b TEXT, c TEXT, PRIMARY KEY (id), CONSTRAINT k CHECK (a >= 0)"),
         UNIQUE_KEY("id INT NOT NULL, a INT, b TEXT, PRIMARY KEY (id), UNIQUE INDEX u (a)"),
         COMPOSITE_KEYS(
                 "id INT NOT NULL, a TINYINT NOT NULL, b INT, c TINYINT, PRIMARY KEY (id, a), UNIQUE INDEX u (b, c)"),
