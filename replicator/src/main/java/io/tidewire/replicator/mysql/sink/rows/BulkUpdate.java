@@ -7,10 +7,12 @@ import io.tidewire.replicator.mysql.sink.table.TargetTable;
 import java.util.BitSet;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.LongStream;
 
 /**
  * One UPDATE for many rows, as a job over a whole table leaves them. It costs the target a third to two thirds of an upsert. A column
  * either gets the same value in all rows, or takes its value from a list by the row's key: {@code SET c = ELT(id - 99, 'a', NULL, 'b')}.
+ * Keys that are far apart are listed too: {@code ELT(FIELD(id, 100, 900), 'a', 'b')}.
  *
  * @param varying those of {@code columns} that differ among the rows
  */
@@ -35,14 +37,33 @@ record BulkUpdate(TargetTable table, BitSet columns, BitSet varying, List<Row> r
         if (rows.size() < FEWEST_ROWS) {
             return Optional.empty();
         }
+        BitSet varying = varying(columns, rows);
+        return IntegerKeys.of(table, List.of(rows.get(0), rows.get(rows.size() - 1)))
+                .filter(ends -> varying.isEmpty() || areClose(ends, rows))
+                .flatMap(ends -> IntegerKeys.of(table, rows))
+                .map(keys -> new BulkUpdate(table, columns, varying, rows, keys));
+    }
+
+    /** Like {@link #of}, for rows that no upsert can write. Empty if each needs an UPDATE of its own. */
+    static Optional<BulkUpdate> withAnyGaps(TargetTable table, BitSet columns, List<Row> rows) {
+        boolean setsAny =
+                columns.stream().anyMatch(column -> !table.columns().get(column).generated());
+        return rows.size() < 2 || !setsAny || columns.intersects(unsuitedColumns(table))
+                ? Optional.empty()
+                : IntegerKeys.of(table, rows)
+                        .map(keys -> new BulkUpdate(table, columns, varying(columns, rows), rows, keys));
+    }
+
+    private static BitSet varying(BitSet columns, List<Row> rows) {
         BitSet varying = new BitSet();
         columns.stream()
                 .filter(column -> !rows.stream().allMatch(row -> row.agrees(rows.get(0), column)))
                 .forEach(varying::set);
-        return IntegerKeys.of(table, List.of(rows.get(0), rows.get(rows.size() - 1)))
-                .filter(ends -> varying.isEmpty() || ends.span() <= (long) MOST_ENTRIES_A_ROW * rows.size())
-                .flatMap(ends -> IntegerKeys.of(table, rows))
-                .map(keys -> new BulkUpdate(table, columns, varying, rows, keys));
+        return varying;
+    }
+
+    private static boolean areClose(IntegerKeys keys, List<Row> rows) {
+        return keys.span() <= (long) MOST_ENTRIES_A_ROW * rows.size();
     }
 
     /** Writes the SET clause. */
@@ -66,10 +87,18 @@ record BulkUpdate(TargetTable table, BitSet columns, BitSet varying, List<Row> r
 
     private void list(SqlBuffer sql, Literals literals, int column) {
         Family family = table.columns().get(column).family();
-        sql.add("ELT(").add(table.quotedColumn(table.key().get(0))).add("-" + keys.first() + "+1");
+        byte[] name = table.quotedColumn(table.key().get(0));
+        boolean close = areClose(keys, rows);
+        if (close) {
+            sql.add("ELT(").add(name).add("-" + keys.first() + "+1");
+        } else {
+            sql.add("ELT(FIELD(").add(name);
+            LongStream.of(keys.values()).forEach(key -> sql.add("," + key));
+            sql.add(')');
+        }
         long key = keys.first();
         for (int i = 0; i < rows.size(); i++, key++) {
-            for (; key < keys.values()[i]; key++) {
+            for (; close && key < keys.values()[i]; key++) {
                 sql.add(",NULL");
             }
             Object value = rows.get(i).get(column);

@@ -24,7 +24,7 @@ import org.jspecify.annotations.Nullable;
  * stored: a change of key from 'a' to 'A' is a delete of one row and an insert of another.
  *
  * <p>The deletes of cascades wait too. They run after the deletes by key and before everything else, and a buffered row that one of
- * them has reached is not written.
+ * them has reached is not written. {@link PartialUpdates} run last.
  */
 final class NetChanges implements Compactor {
     /** Longer conditions make optimizers give up on the index. */
@@ -63,6 +63,7 @@ final class NetChanges implements Compactor {
     /** In the order of their first change, which is often sorted already. */
     private final Map<RowKey, NetChange> byKey = new LinkedHashMap<>();
 
+    private final PartialUpdates partialUpdates;
     private CascadedDeletes cascaded = new CascadedDeletes();
 
     /** Counts changes and cascades, so that they can be put in order. */
@@ -75,6 +76,7 @@ final class NetChanges implements Compactor {
         this.table = table;
         this.operations = operations;
         this.statementBytes = statementBytes;
+        partialUpdates = new PartialUpdates(table);
         key = table.key().stream().mapToInt(Integer::intValue).toArray();
         keyIsGenerated =
                 table.key().stream().anyMatch(i -> table.columns().get(i).generated());
@@ -85,9 +87,19 @@ final class NetChanges implements Compactor {
         Row before = change.before();
         Row result = change.result();
         if (!canCompact(before, result)) {
-            release();
-            operations.change(change);
+            if (!addPartialUpdate(before, change.after())) {
+                release();
+                operations.change(change);
+            }
             return;
+        }
+        if (before != null && !partialUpdates.isEmpty()) {
+            RowKey changed = RowKey.of(before, key);
+            if (result == null) {
+                partialUpdates.forget(changed);
+            } else if (partialUpdates.has(changed)) {
+                release(); // The before image has values that the target has yet to get.
+            }
         }
         NetChange net = null;
         if (before != null) {
@@ -112,9 +124,17 @@ final class NetChanges implements Compactor {
         }
     }
 
+    private boolean addPartialUpdate(@Nullable Row before, @Nullable Row after) {
+        return before != null
+                && after != null
+                && table.identifies(before)
+                && !keyIsGenerated
+                && partialUpdates.add(RowKey.of(before, key), before, after);
+    }
+
     @Override
     public boolean deleteWhere(List<Integer> columns, Set<KeyValue> values) {
-        if (hasPartialInserts || !CascadedDeletes.canTrack(table, columns)) {
+        if (hasPartialInserts || !partialUpdates.isEmpty() || !CascadedDeletes.canTrack(table, columns)) {
             return false;
         }
         cascaded.add(columns, values, ++time);
@@ -176,6 +196,7 @@ final class NetChanges implements Compactor {
                     RowStatements.ROWS_PER_CHECK,
                     rows -> operations.confirmComputed(table, rows));
         }
+        partialUpdates.release(operations, statementBytes);
     }
 
     private void inChunks(List<Row> rows, int most, Consumer<List<Row>> statement) {

@@ -31,7 +31,15 @@ class CompactorTest {
     @Test
     void usesEveryKindOfOperation() {
         assertThat(run(Workload.Shape.PRIMARY_KEY, Workload.Images.FULL))
-                .containsExactlyInAnyOrder("insert", "delete", "delete nothing", "update", "upsert", "narrow upsert");
+                .containsExactlyInAnyOrder("insert", "delete", "delete nothing", "upsert", "narrow upsert");
+        // A CHECK needs whole rows in an upsert, so a long row gets an UPDATE.
+        assertThat(run(Workload.Shape.CHECKED, Workload.Images.FULL))
+                .containsExactlyInAnyOrder("insert", "delete", "delete nothing", "update", "upsert");
+    }
+
+    @Test
+    void compactsUpdatesWithPartialImages() {
+        assertThat(run(Workload.Shape.PRIMARY_KEY, Workload.Images.MINIMAL)).contains("bulk update");
     }
 
     /** Rows differ in which columns change, and the further apart their keys are, the fewer share an UPDATE. */
@@ -112,7 +120,7 @@ class CompactorTest {
     /** The row is long enough to get an UPDATE of its own. */
     @Test
     void aRowThatMovesToARecreatedParentOutlastsItsCascade() {
-        TargetTable table = Workload.Shape.PRIMARY_KEY.table();
+        TargetTable table = Workload.Shape.CHECKED.table();
         String text = "x".repeat(2_000);
         ModelTable target = new ModelTable(table, TestFlavors.named("mysql"), List.of(List.of("1", "1", "b", text)));
         Compactor compactor = new NetChanges(table, target, 10_000, () -> 1);
