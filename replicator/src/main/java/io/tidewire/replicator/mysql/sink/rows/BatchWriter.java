@@ -81,6 +81,7 @@ public final class BatchWriter implements RowWrite.Writer {
             bufferedBytes += change.size();
             if (bufferedBytes > MAX_BUFFERED_BYTES && mode != Mode.PARALLEL) {
                 release();
+                batch.sendAhead();
             }
         }
     }
@@ -99,6 +100,7 @@ public final class BatchWriter implements RowWrite.Writer {
 
     private boolean bufferDeletes(CascadePlan.Effect effect) {
         boolean taken = mode != Mode.ROW_BY_ROW
+                && effect.byBytes()
                 && compactors
                         .computeIfAbsent(effect.cascade().child(), this::compactorFor)
                         .deleteWhere(effect.cascade().columns(), effect.values());

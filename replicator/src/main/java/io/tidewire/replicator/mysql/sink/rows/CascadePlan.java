@@ -8,6 +8,7 @@ import io.tidewire.replicator.model.change.Recopy;
 import io.tidewire.replicator.model.change.Row;
 import io.tidewire.replicator.model.schema.Collations;
 import io.tidewire.replicator.model.schema.Column;
+import io.tidewire.replicator.model.schema.Family;
 import io.tidewire.replicator.model.schema.Sql;
 import io.tidewire.replicator.mysql.sink.table.TargetTable;
 import java.nio.ByteBuffer;
@@ -32,8 +33,13 @@ import java.util.stream.IntStream;
  * {@link KeyQueries#giveUp}.
  */
 final class CascadePlan {
-    /** What a cascade does through one key: to the child rows that have one of {@code values}, by these statements. */
-    record Effect(Cascade cascade, CascadeAction action, Set<KeyValue> values, List<String> statements) {}
+    /**
+     * What a cascade does through one key: to the child rows that have one of {@code values}, by these statements.
+     *
+     * @param byBytes whether it reaches only rows with the very bytes of a value, and none that a collation calls equal
+     */
+    record Effect(
+            Cascade cascade, CascadeAction action, Set<KeyValue> values, boolean byBytes, List<String> statements) {}
 
     /** A foreign key, and what that key does to the child table. */
     private record Step(Cascade cascade, CascadeAction action) {}
@@ -185,6 +191,9 @@ final class CascadePlan {
                 cascade,
                 action,
                 spelled,
+                spellings.isPresent()
+                        || cascade.parts()
+                                .noneMatch(part -> cascade.column(part).family() == Family.TEXT),
                 conditions.stream()
                         .map(condition -> head + " WHERE " + condition)
                         .toList()));

@@ -4,6 +4,7 @@ import io.tidewire.replicator.model.change.Row;
 import io.tidewire.replicator.model.schema.Column;
 import io.tidewire.replicator.model.schema.Family;
 import io.tidewire.replicator.mysql.sink.table.TargetTable;
+import java.util.EnumSet;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -13,13 +14,15 @@ import java.util.function.BiConsumer;
 
 /** The foreign key values whose rows have been deleted from one table by cascades, each with the time of its last cascade. */
 final class CascadedDeletes {
+    private static final Set<Family> TRACKED = EnumSet.of(Family.INTEGER, Family.BINARY, Family.TEXT);
+
     private final Map<List<Integer>, Map<KeyValue, Long>> byColumns = new HashMap<>();
 
-    /** Whether two values of these columns are equal only if their bytes are. */
+    /** Whether the images and the target have the same bytes for a value of these columns. */
     static boolean canTrack(TargetTable table, List<Integer> columns) {
         for (int position : columns) {
             Column column = table.columns().get(position);
-            if (column.generated() || (column.family() != Family.INTEGER && column.family() != Family.BINARY)) {
+            if (column.generated() || !TRACKED.contains(column.family())) {
                 return false;
             }
         }

@@ -8,7 +8,7 @@ interface Compactor {
     void add(RowWrite change);
 
     /**
-     * Takes the deletion of every row that has one of these values, as a cascade does it. Returns false if it cannot, and the caller then
+     * Takes the deletion of every row that has the bytes of one of these values, as a cascade does it. Returns false if it cannot, and the caller then
      * has to {@link #release} before it deletes them.
      */
     default boolean deleteWhere(List<Integer> columns, Set<KeyValue> values) {

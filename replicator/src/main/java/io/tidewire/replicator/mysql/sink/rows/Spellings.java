@@ -32,8 +32,7 @@ final class Spellings {
     private final boolean storedAsUtf8;
     private final Map<List<ByteBuffer>, Set<KeyValue>> bySortKey = new HashMap<>();
 
-    /** Values that a child may have, and that have not been looked up yet to see whether a parent has the same bytes. */
-    private final Set<KeyValue> unchecked = new HashSet<>();
+    private final UncheckedValues unchecked;
 
     private boolean scanned;
     private long known;
@@ -42,6 +41,8 @@ final class Spellings {
         this.cascade = cascade;
         this.sortKeys = sortKeys;
         this.storedAsUtf8 = storedAsUtf8;
+        unchecked =
+                new UncheckedValues(cascade.parts().mapToObj(cascade::column).toList());
     }
 
     /** Call it for each change to the parent or the child. */
@@ -86,7 +87,7 @@ final class Spellings {
         scanned = false;
         known = 0;
         bySortKey.clear();
-        unchecked.clear();
+        unchecked.drain();
     }
 
     /** Every spelling that a child of these values can have. Call it while the parents still have them. */
@@ -94,7 +95,10 @@ final class Spellings {
         if (!scanned) {
             scan(queries);
         }
-        check(queries);
+        if (!cascade.hasUniqueParent() || parents.stream().anyMatch(unchecked::maySpell)) {
+            check(queries);
+        }
+        parents.forEach(unchecked::remove);
         Set<KeyValue> all = new LinkedHashSet<>(parents);
         if (!bySortKey.isEmpty()) {
             if (cascade.hasUnclearEquality()) {
@@ -138,13 +142,14 @@ final class Spellings {
     }
 
     private void check(KeyQueries queries) {
+        Set<KeyValue> values = unchecked.drain();
         if (cascade.hasUniqueParent()) {
-            for (String condition : queries.conditions(cascade.parent(), cascade.parentColumns(), unchecked, true)) {
-                unchecked.removeAll(queries.values(cascade, cascade.parent(), cascade.parentColumns(), condition));
+            // The query returns the parents' own bytes, so it need not compare them.
+            for (String condition : queries.conditions(cascade.parent(), cascade.parentColumns(), values, false)) {
+                values.removeAll(queries.values(cascade, cascade.parent(), cascade.parentColumns(), condition));
             }
         }
-        keep(queries, unchecked);
-        unchecked.clear();
+        keep(queries, values);
     }
 
     private void keep(KeyQueries queries, Set<KeyValue> values) {

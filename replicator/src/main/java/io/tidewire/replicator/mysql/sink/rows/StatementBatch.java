@@ -81,7 +81,8 @@ final class StatementBatch {
         check();
     }
 
-    private void sendAhead() {
+    /** Sends what has been written, once the server has answered the packet before. */
+    void sendAhead() {
         check();
         if (!expected.isEmpty() && obstacle.isEmpty()) {
             sent = new Sent(session.sendAhead(sql.bytes(), sql.length()), expected);
