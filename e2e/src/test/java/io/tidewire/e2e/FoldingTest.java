@@ -192,4 +192,163 @@ class FoldingTest {
             assertThat(count(sql, "SELECT COUNT\\(\\*\\) FROM `[^`]*`.`t`")).isPositive();
         }
     }
+
+    @ParameterizedTest
+    @EnumSource(names = {"MARIADB_TO_MARIADB", "MYSQL_TO_MYSQL", "MYSQL_TO_TIDB"})
+    void updatesWithMinimalImagesShareStatements(Route route) throws Exception {
+        try (Task task = route.newTask()) {
+            task.onSource(
+                    "CREATE TABLE t (id BIGINT UNSIGNED PRIMARY KEY, n INT NOT NULL DEFAULT 0, word VARCHAR(9) CHARSET utf8mb4,"
+                            + " price DECIMAL(6,2), at TIMESTAMP NOT NULL DEFAULT '2020-01-01' ON UPDATE CURRENT_TIMESTAMP, KEY (n));\n"
+                            + rows(50, "INSERT INTO t (id) VALUES (#00), (90071992547409#);\n"));
+            task.catchUp();
+            String sql = sqlFor(
+                    task,
+                    "SET binlog_row_image = MINIMAL;\nBEGIN;\n" + rows(50, """
+                    UPDATE t SET n = #, word = 'a', at = at WHERE id IN (#00, 90071992547409#);
+                    INSERT INTO t (id, n) VALUES (#01, 1), (#02, 1);
+                    UPDATE t SET word = IF(# % 5, 'é''#', NULL), price = -# / 4, at = at WHERE id IN (#00, 90071992547409#);
+                    UPDATE t SET n = 2 WHERE id IN (#01, #02);
+                    DELETE FROM t WHERE id = #02;
+                    """)
+                            + "COMMIT;\nSET binlog_row_image = FULL;");
+            assertThat(count(sql, "UPDATE [^;\n]*`t` SET")).as(sql).isBetween(1L, 6L);
+            assertThat(count(sql, "INSERT INTO [^;\n]*`t`")).isEqualTo(1);
+        }
+    }
+
+    private static final String CARTS = """
+            CREATE TABLE carts (id VARCHAR(9) PRIMARY KEY) CHARSET utf8mb4 COLLATE utf8mb4_general_ci;
+            CREATE TABLE items (id INT PRIMARY KEY, cart VARCHAR(9), FOREIGN KEY (cart) REFERENCES carts (id) ON DELETE CASCADE)
+              CHARSET utf8mb4 COLLATE utf8mb4_general_ci;
+            INSERT INTO carts SELECT CONCAT('e', seq) FROM seq_1_to_3000;
+            INSERT INTO items SELECT seq, CONCAT('e', seq) FROM seq_1_to_3000;
+            """;
+
+    /** The target's plans for those of the statements that match a pattern. */
+    private static List<String> plans(Task task, String sql, String pattern) {
+        return Pattern.compile(pattern)
+                .matcher(sql)
+                .results()
+                .map(statement ->
+                        task.target.rows("EXPLAIN " + statement.group()).toString())
+                .toList();
+    }
+
+    @ParameterizedTest
+    @EnumSource(names = {"MARIADB_TO_MYSQL", "MARIADB_TO_TIDB"})
+    void cascadesThroughATextKeyShareStatements(Route route) throws Exception {
+        try (Task task = route.newTask()) {
+            task.onSource(CARTS);
+            task.catchUp();
+            String sql = sqlFor(task, "BEGIN;\n" + rows(40, """
+                    INSERT INTO carts VALUES ('new#');
+                    INSERT INTO items VALUES (1000#, 'new#'), (2000#, 'e#');
+                    DELETE FROM carts WHERE id = 'e#';
+                    """) + "COMMIT;");
+            assertThat(count(sql, "(DELETE FROM|INSERT INTO|SELECT DISTINCT)[^;\n]*`(items|carts)`"))
+                    .as(sql)
+                    .isBetween(4L, 12L);
+            if (route == Route.MARIADB_TO_TIDB) {
+                assertThat(plans(task, sql, "DELETE FROM [^;\n]*`items`[^;\n]*"))
+                        .isNotEmpty()
+                        .noneMatch(plan -> plan.contains("FullScan"));
+            }
+        }
+    }
+
+    @ParameterizedTest
+    @EnumSource(names = {"MARIADB_TO_MYSQL", "MARIADB_TO_TIDB"})
+    void childrenInOtherSpellingsGoWithTheirParentOnly(Route route) throws Exception {
+        try (Task task = route.newTask()) {
+            task.onSource(CARTS);
+            task.catchUp();
+            sqlFor(task, """
+                    BEGIN;
+                    DELETE FROM carts WHERE id = 'e1';
+                    INSERT INTO items VALUES (5001, 'E2'), (5002, 'E3'), (5003, 'e4 ');
+                    DELETE FROM carts WHERE id = 'e9';
+                    DELETE FROM carts WHERE id = 'e2';
+                    INSERT INTO carts VALUES ('E2');
+                    INSERT INTO items VALUES (5004, 'E2'), (5005, 'é5');
+                    UPDATE items SET cart = 'e2' WHERE id = 7;
+                    DELETE FROM carts WHERE id = 'e5';
+                    DELETE FROM carts WHERE id = 'e4';
+                    COMMIT;
+                    """);
+            assertThat(task.targetValue("SELECT GROUP_CONCAT(id ORDER BY id) FROM @.items WHERE id < 10 OR id > 5000"))
+                    .isEqualTo("3,6,7,8,5002,5004");
+        }
+    }
+
+    @Test
+    void generatedColumnsAreReadBackFromTidbByTheKey() throws Exception {
+        try (Task task = Route.MARIADB_TO_TIDB.newTask()) {
+            task.onSource("""
+                    CREATE TABLE t (id VARCHAR(9) PRIMARY KEY, word VARCHAR(9), loud VARCHAR(9) AS (UPPER(word)) VIRTUAL) CHARSET utf8mb4;
+                    INSERT INTO t (id, word) SELECT seq, 'a' FROM seq_1_to_3000;
+                    """);
+            task.catchUp();
+            String sql = sqlFor(task, "UPDATE t SET word = 'b' WHERE id IN ('7', '70', '700');");
+            assertThat(plans(task, sql, "SELECT COUNT\\(\\*\\) FROM [^;\n]*`t` WHERE [^;\n]*(?=\\))"))
+                    .isNotEmpty()
+                    .noneMatch(plan -> plan.contains("FullScan"));
+        }
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            MARIADB_TO_MARIADB | FORCE INDEX (PRIMARY)
+            MARIADB_TO_TIDB    | ) IN ((
+            MYSQL_TO_TIDB      | ) IN ((
+            """)
+    void rowsWithACompositeKeyAreDeletedInTheTargetsFastForm(Route route, String form) throws Exception {
+        try (Task task = route.newTask()) {
+            task.onSource(
+                    "CREATE TABLE t (word VARCHAR(9) CHARSET utf8mb4, n BIGINT UNSIGNED, at TIMESTAMP(3) DEFAULT '2020-01-01', span TIME(1),"
+                            + " price DECIMAL(6,2), raw BINARY(3), PRIMARY KEY (n, at, word, raw, price, span), KEY (word));\n"
+                            + rows(
+                                    30,
+                                    "INSERT INTO t VALUES ('é''\\\\', 18446744073709551615 - # DIV 2, '2020-01-01 00:00:00.5', '-1:00:00.5', -1.5, CHAR(# % 2));\n"));
+            task.catchUp();
+            assertThat(sqlFor(task, "DELETE FROM t WHERE n % 3 = 0 OR raw = x'010000';"))
+                    .contains(form);
+        }
+    }
+
+    @Test
+    void xaTransactionsShareCommits() throws Exception {
+        try (Task task = Route.MARIADB_TO_MARIADB.newTask()) {
+            task.onSource("CREATE TABLE t (id INT PRIMARY KEY, pad VARBINARY(2000));");
+            task.catchUp();
+            String xid = "'" + task.database + "'";
+            String sql = sqlFor(
+                    task,
+                    rows(
+                            300,
+                            "XA START %1$s;\nINSERT INTO t VALUES (#, REPEAT('x', 2000));\nXA END %1$s;\nXA PREPARE %1$s;\nXA COMMIT %1$s;\n"
+                                    .formatted(xid)));
+            assertThat(count(sql, "REPLACE INTO tidewire.progress")).isBetween(1L, 150L);
+            assertThat(count(sql, "INSERT INTO tidewire.prepared_xa")).isLessThan(75);
+        }
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "MARIADB_TO_MARIADB, FLOAT",
+        "MARIADB_TO_MYSQL, FLOAT",
+        "MARIADB_TO_TIDB, FLOAT",
+        "MARIADB_TO_TIDB, DOUBLE"
+    })
+    void aRowWithoutAKeyIsFoundThroughAnIndexOnAFloat(Route route, String type) throws Exception {
+        try (Task task = route.newTask()) {
+            task.onSource("CREATE TABLE t (n INT, v " + type
+                    + ", KEY by_value (v));\nINSERT INTO t SELECT seq, seq / 7e0 FROM seq_1_to_3000;\n"
+                    + "INSERT INTO t VALUES (0, 3.4028234e38), (0, -1.4e-45), (0, 16777217);");
+            task.catchUp();
+            assertThat(plans(task, sqlFor(task, "DELETE FROM t WHERE n < 4;"), "DELETE FROM [^;\n]*`t` [^;\n]*"))
+                    .hasSize(6)
+                    .allMatch(plan -> plan.contains("by_value") && !plan.contains("FullScan"));
+        }
+    }
 }

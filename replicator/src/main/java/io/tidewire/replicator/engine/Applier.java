@@ -35,6 +35,9 @@ final class Applier {
     /** A batch ends once this many of its transactions wait, and half as many as do not. Those are applied on one connection. */
     private static final int MOST_WAITING = 100;
 
+    /** The most transactions that are applied serially before the parallel writers are tried again. */
+    private static final int LONGEST_STRETCH = 4_096;
+
     private final SerialApplier serial;
     private final Optional<ParallelWriter> writers;
     private final Router router;
@@ -157,6 +160,7 @@ final class Applier {
                 .mapToLong(transaction -> transaction.rows().size())
                 .sum();
         int next = 0;
+        int stretch = 1;
         while (next < transactions.size() && writers.isPresent() && bytes >= smallestBatch) {
             int start = next;
             Batch batch = new Batch();
@@ -173,12 +177,15 @@ final class Applier {
                 batch.end = Transaction.after(serial.checkpoint(), batch.transactions);
                 batch.work.start(batch.end);
                 writing = batch;
+                stretch = 1;
                 if (batch.passesDdl()) {
                     drain(); // The next batch is decoded by the definitions that the DDL leaves.
                 }
             } else {
-                next = serial.ahead().isPresent() ? transactions.size() : Math.min(transactions.size(), next + 1);
+                next = serial.ahead().isPresent() ? transactions.size() : Math.min(transactions.size(), next + stretch);
                 serial.apply(transactions.subList(start, next));
+                // Where XA transactions or sequences keep cutting batches short, each cut would cost a commit.
+                stretch = Math.min(LONGEST_STRETCH, 2 * stretch);
             }
         }
         if (next < transactions.size()) {

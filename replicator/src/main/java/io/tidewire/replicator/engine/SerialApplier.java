@@ -41,6 +41,9 @@ import org.slf4j.LoggerFactory;
 final class SerialApplier {
     private static final Logger LOG = LoggerFactory.getLogger(SerialApplier.class);
 
+    /** A transaction with more bytes of events is written {@link StateStore#attemptInBulk in bulk}. */
+    private static final long BULK_BYTES = 4 << 20;
+
     private final Router router;
     private final Sink sink;
     private final StateStore store;
@@ -241,6 +244,7 @@ final class SerialApplier {
         boolean done = false;
         try {
             Supplier<Optional<Obstacle>> work = () -> {
+                xa.begin();
                 Sink.ChangeWriter writer = sink.writer(rowByRow);
                 Consumer<RowChange> counting = change -> {
                     changes.incrementAndGet();
@@ -253,6 +257,7 @@ final class SerialApplier {
                 }
                 found = found.or(writer::finish);
                 if (found.isEmpty()) {
+                    xa.storePrepared();
                     tables.putCheckpoint(end);
                     if (inParts) {
                         store.endParts();
@@ -261,7 +266,7 @@ final class SerialApplier {
                 return found;
             };
             boolean inBulk =
-                    !rowByRow && batch.stream().anyMatch(one -> !one.rows().isInMemory());
+                    !rowByRow && batch.stream().anyMatch(one -> one.rows().size() > BULK_BYTES);
             Optional<Obstacle> obstacle = inBulk ? store.attemptInBulk(work) : store.attempt(work);
             done = obstacle.isEmpty();
 
@@ -287,7 +292,7 @@ final class SerialApplier {
                 return xa.commit(transaction.xid(), rows -> decode(rows, out));
             }
             case XA_PREPARE -> xa.prepare(transaction);
-            case XA_ROLLBACK -> store.preparedXa().remove(transaction.xid());
+            case XA_ROLLBACK -> xa.rollBack(transaction.xid());
         }
         return Optional.empty();
     }

@@ -10,14 +10,54 @@ import io.tidewire.replicator.model.change.Recopy;
 import io.tidewire.replicator.model.change.SourceStatement;
 import io.tidewire.replicator.model.change.Transaction;
 import io.tidewire.replicator.support.EventBuffer;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
 
-/** Keeps the rows of a prepared XA transaction in the state store until the source commits it. */
-record XaTransactions(ChangeSource source, StateStore store, TableStates tables, CopyRequests copies, Audit audit) {
+/**
+ * Keeps the rows of a prepared XA transaction until the source commits it. They go to the state store only if the checkpoint moves
+ * in between.
+ */
+final class XaTransactions {
+    private final ChangeSource source;
+    private final StateStore store;
+    private final TableStates tables;
+    private final CopyRequests copies;
+    private final Audit audit;
+
+    /** Those that were prepared in the sink's open transaction, by their xid. */
+    private final Map<String, Transaction> unstored = new LinkedHashMap<>();
+
+    XaTransactions(ChangeSource source, StateStore store, TableStates tables, CopyRequests copies, Audit audit) {
+        this.source = source;
+        this.store = store;
+        this.tables = tables;
+        this.copies = copies;
+        this.audit = audit;
+    }
+
+    /** Call it at the start of each transaction of the sink. */
+    void begin() {
+        unstored.clear();
+    }
 
     void prepare(Transaction prepare) {
+        if (prepare.statements().isEmpty()) {
+            unstored.put(prepare.xid(), prepare);
+        } else {
+            store(prepare);
+        }
+    }
+
+    /** Call it before the sink's transaction commits. */
+    void storePrepared() {
+        unstored.values().forEach(this::store);
+        unstored.clear();
+    }
+
+    private void store(Transaction prepare) {
         store.preparedXa()
                 .put(
                         prepare.xid(),
@@ -25,7 +65,17 @@ record XaTransactions(ChangeSource source, StateStore store, TableStates tables,
                         prepare.statements().stream().anyMatch(SourceStatement::isStatementFormatWrite));
     }
 
+    void rollBack(String xid) {
+        if (unstored.remove(xid) == null) {
+            store.preparedXa().remove(xid);
+        }
+    }
+
     Optional<Obstacle> commit(String xid, Function<EventBuffer, Optional<Obstacle>> write) {
+        Transaction prepare = unstored.remove(xid);
+        if (prepare != null) {
+            return write.apply(prepare.rows());
+        }
         try (EventBuffer rows = new EventBuffer()) {
             Optional<Boolean> hasStatements = store.preparedXa().read(xid, rows);
             if (hasStatements.isEmpty()) {
@@ -53,7 +103,7 @@ record XaTransactions(ChangeSource source, StateStore store, TableStates tables,
             return;
         }
         try {
-            store.transact(() -> prepare(prepare.get()));
+            store.transact(() -> store(prepare.get()));
         } finally {
             prepare.get().rows().close();
         }

@@ -17,7 +17,10 @@ import org.jspecify.annotations.Nullable;
  * file, which only this user can read and which is deleted on close. Not thread-safe.
  */
 public final class EventBuffer implements AutoCloseable {
-    public static final int MEMORY_LIMIT = 4 << 20;
+    /** 4 MB, and up to 12 MB in a heap that has room. */
+    public static final int MEMORY_LIMIT =
+            (int) Math.max(4 << 20, Math.min(12 << 20, Runtime.getRuntime().maxMemory() / 64));
+
     private static final int CHUNK = 1 << 16;
 
     private static final int FIRST_SIZE = 1024;
