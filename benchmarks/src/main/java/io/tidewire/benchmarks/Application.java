@@ -29,7 +29,12 @@ record Application(String label, List<String> parts) implements Backlog {
                         "keyless-log",
                         "keyless-scan",
                         "large-rows",
-                        "tpcc")
+                        "tpcc",
+                        "carts",
+                        "minimal",
+                        "metrics",
+                        "staging",
+                        "imports")
                 .map(Application::read);
     }
 
