@@ -29,7 +29,7 @@ import java.util.regex.Pattern;
  */
 final class Ceiling extends Relay {
     private static final Pattern ROWS = Pattern.compile("(INSERT INTO|REPLACE INTO|UPDATE|DELETE FROM|DELETE) `bench`");
-    private static final Pattern DDL = Pattern.compile("/\\* tidewire [^*]*\\*/ (ALTER|CREATE) TABLE");
+    private static final Pattern DDL = Pattern.compile("/\\* tidewire [^*]*\\*/ (ALTER|CREATE|TRUNCATE) TABLE");
     private static final int COM_QUERY = 3;
     private static final int FULL_FRAME = 0xFFFFFF;
 

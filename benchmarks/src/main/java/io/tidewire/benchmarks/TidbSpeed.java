@@ -48,7 +48,8 @@ final class TidbSpeed {
             targets.get(0).close(); // so that its clean-up does not slow the others
             double their = 0;
             String cells = "|";
-            if (Dm.isInstalled()) {
+            // DM stops at a row image that lacks columns.
+            if (Dm.isInstalled() && !workload.label().equals("minimal")) {
                 try (Dm dm = new Dm(source)) {
                     their = Rig.seconds(() -> dm.catchUp(targets.get(1), start));
                 }
