@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.tidewire.e2e.support.Log;
 import io.tidewire.e2e.support.Route;
 import io.tidewire.e2e.support.Task;
+import java.util.List;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
@@ -49,6 +50,29 @@ class ReplayTest {
             assertThatThrownBy(task::catchUp)
                     .as("after the replay")
                     .hasMessageContaining("already has a row with the same key");
+        }
+    }
+
+    /** DM's exit-safe position can be the place of a row event. */
+    @ParameterizedTest
+    @EnumSource(names = {"MARIADB_TO_MARIADB", "MYSQL_TO_MYSQL"})
+    void aReplayThatEndsInsideATransactionCoversAllOfIt(Route route) throws Exception {
+        String table = "CREATE TABLE t (id INT PRIMARY KEY) COLLATE utf8mb4_bin;\nINSERT INTO t VALUES (1);\n";
+        String applied = "INSERT INTO t VALUES (2), (3);";
+        try (Task task = route.newTask()) {
+            task.onSource(table);
+            String start = task.binlogEnd();
+            task.onSource(applied);
+            String[] place = start.split(":", 2);
+            List<String> rows = task.source.rows("SHOW BINLOG EVENTS IN '" + place[0] + "' FROM " + place[1]).stream()
+                    .filter(event -> event.get(2).startsWith("Write_rows"))
+                    .findFirst()
+                    .orElseThrow();
+            task.replayBetween(start, place[0] + ":" + rows.get(1));
+            task.target.execute("CREATE DATABASE " + task.database);
+            task.onTarget(table + applied);
+            task.catchUp();
+            task.assertEqualRows();
         }
     }
 }

@@ -154,6 +154,10 @@ public final class Task implements AutoCloseable {
         start = Optional.of(new StartingPoint(place, Optional.of(StartingPoint.NOW)));
     }
 
+    public void replayBetween(String place, String end) {
+        start = Optional.of(new StartingPoint(place, Optional.of(StartingPoint.parse(end))));
+    }
+
     /** Where the source's binlog ends, as --start-at takes it. */
     public String binlogEnd() {
         List<List<String>> files = source.rows("SHOW BINARY LOGS");

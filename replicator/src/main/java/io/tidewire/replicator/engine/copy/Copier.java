@@ -138,10 +138,7 @@ public final class Copier implements AutoCloseable {
                             + " --start-at. Leave that out to copy everything again, or use another --task on freshly loaded tables.");
         }
         Position position = parts.source().locate(point);
-        Optional<Position> replayEnd = point.replayUntil()
-                .map(end -> end.equals(StartingPoint.NOW)
-                        ? parts.source().end()
-                        : parts.source().locate(end));
+        Optional<Position> replayEnd = point.replayUntil().map(parts.source()::locateReplayEnd);
         Set<TableName> adopted = parts.sink().loader().adopt();
         store.transact(() -> {
             tables.startAfresh();

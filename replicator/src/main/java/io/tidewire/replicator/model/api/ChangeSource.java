@@ -65,6 +65,9 @@ public interface ChangeSource {
     /** Resolves the position that an operator gave. Stops the task unless the source can be read from there. */
     Position locate(StartingPoint point);
 
+    /** A position between transactions, at or after this point. */
+    Position locateReplayEnd(StartingPoint point);
+
     /** The reason why the server that answers now cannot resume from a position. Empty if it can. */
     Optional<String> problemResumingAt(Position position);
 

@@ -25,7 +25,6 @@ import io.tidewire.replicator.mysql.client.Catalog;
 import io.tidewire.replicator.mysql.client.KeyOrder;
 import io.tidewire.replicator.mysql.client.Session;
 import io.tidewire.replicator.mysql.client.SourceServer;
-import io.tidewire.replicator.mysql.flavor.ResultRow;
 import io.tidewire.replicator.mysql.source.binlog.BinlogReader;
 import io.tidewire.replicator.mysql.source.binlog.RowDecoder;
 import io.tidewire.replicator.mysql.source.binlog.XaSearch;
@@ -123,11 +122,26 @@ public final class MysqlSource implements ChangeSource, RangeJudge {
         });
     }
 
+    @Override
+    public Position locateReplayEnd(StartingPoint point) {
+        // DM can stop inside a transaction. To replay for longer than needed does no harm.
+        boolean untilNow = point.equals(StartingPoint.NOW)
+                || ask(session -> {
+                    session.doing("looking for --replay-until in its binlog");
+                    Position given = point.on(session.flavor().identity());
+                    return given.gtids() == null && isInsideTransaction(session, given);
+                });
+        return untilNow ? end() : locate(point);
+    }
+
+    private static boolean isInsideTransaction(Session session, Position place) {
+        return session.first("SHOW BINLOG EVENTS IN " + Sql.text(place.file()) + " FROM " + place.offset() + " LIMIT 1")
+                .filter(next -> !BETWEEN_TRANSACTIONS.matcher(next.text(2)).matches())
+                .isPresent();
+    }
+
     private static Position inFile(Session session, Position place) {
-        List<ResultRow> next = session.query(
-                "SHOW BINLOG EVENTS IN " + Sql.text(place.file()) + " FROM " + place.offset() + " LIMIT 1");
-        if (!next.isEmpty()
-                && !BETWEEN_TRANSACTIONS.matcher(next.get(0).text(2)).matches()) {
+        if (isInsideTransaction(session, place)) {
             throw new StopException(StopCode.START_POSITION, "--start-at " + place + " lies inside a transaction.");
         }
         return session.flavor()
